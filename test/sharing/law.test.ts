@@ -2,7 +2,7 @@ import { EmbeddedLog } from '#log';
 import { scratchFolder } from '../support/command.js';
 import { History } from './history.js';
 
-const SEEDS = Number(process.env.SEEDS ?? 60);
+const SEEDS = Number(process.env.SEEDS ?? 100);
 const AT_ONCE = 25;
 const EVENTS = [
   'items reused',

@@ -91,7 +91,7 @@ describe('on a triangle', () => {
     planning.add('q', 'c', WHOLE);
     const ways = [100, 200, 100].map((rate) => {
       planning.costs = photonCosts(rate);
-      planning.now = planning.now + 10;
+      planning.now += 10;
       planning.replan();
       return links(planning);
     });

@@ -8,6 +8,7 @@ import {
   replan,
   Topology,
   type Routing,
+  type Situation,
 } from '#planner';
 import { compileQuery } from '#query';
 import { photonStatistics } from '../../bench/photon-statistics.js';
@@ -63,7 +64,7 @@ export class Planning {
       .sort();
   }
 
-  get #situation() {
+  get #situation(): Situation {
     const otherLoads = { links: new Map(), peers: new Map() };
     return {
       source: 'a',

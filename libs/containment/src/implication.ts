@@ -140,9 +140,8 @@ function inOneSpelling(expr: Expr): Expr {
 }
 
 function normalize(expr: Expr): Expr {
-  return JSON.parse(
-    JSON.stringify(inOneSpelling(expr), (key, value: unknown) => (key === 'at' ? undefined : value)),
-  ) as Expr;
+  const json = JSON.stringify(inOneSpelling(expr), (key, value: unknown) => (key === 'at' ? undefined : value));
+  return JSON.parse(json) as Expr;
 }
 
 const normalizeSubject = oncePerObject(normalize);
@@ -155,28 +154,19 @@ export function normalizeTest(test: Expr): Expr {
   return { ...(normalize({ ...normal, left: ITEM }) as typeof normal), left: normalizeSubject(normal.left) };
 }
 
+/** Gives the terms of `left and right`. If those would be too many, `right` is left out, which passes more items. */
+function multiply(left: readonly Term[], right: readonly Term[]): readonly Term[] {
+  if (left.length * right.length > TERMS_MAX) return left;
+  const products = left.flatMap((a) => right.map((b) => tidyTerm([...a, ...b])));
+  return addTerms([], products);
+}
+
 /** Terms of which at least one holds whenever the predicate does. Tests that aren't `isUsable` are taken to hold. */
 export function termsOf(predicate: Expr, isUsable: (test: Expr) => boolean = () => true): readonly Term[] {
-  if (predicate.kind === 'or')
-    return addTerms(
-      [],
-      predicate.operands.flatMap((operand) => termsOf(operand, isUsable)),
-    );
-  if (predicate.kind === 'and') {
-    const multiply = (left: readonly Term[], right: readonly Term[]): readonly Term[] =>
-      left.length * right.length > TERMS_MAX
-        ? left
-        : addTerms(
-            [],
-            left.flatMap((a) => right.map((b) => tidyTerm([...a, ...b]))),
-          );
-    return predicate.operands.map((operand) => termsOf(operand, isUsable)).reduce(multiply, [[]]);
-  }
-  if (predicate.kind === 'compare' && predicate.right.kind === 'sequence' && predicate.right.operands.length > 0) {
-    return termsOf(
-      { kind: 'or', operands: predicate.right.operands.map((right) => ({ ...predicate, right })) },
-      isUsable,
-    );
-  }
+  const termsOfPart = (part: Expr): readonly Term[] => termsOf(part, isUsable);
+  if (predicate.kind === 'or') return addTerms([], predicate.operands.flatMap(termsOfPart));
+  if (predicate.kind === 'and') return predicate.operands.map(termsOfPart).reduce(multiply, [[]]);
+  if (predicate.kind === 'compare' && predicate.right.kind === 'sequence' && predicate.right.operands.length > 0)
+    return termsOfPart({ kind: 'or', operands: predicate.right.operands.map((right) => ({ ...predicate, right })) });
   return [partsOf(predicate) <= TEST_PARTS_MAX && isUsable(predicate) ? [normalizeTest(predicate)] : []];
 }

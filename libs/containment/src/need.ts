@@ -1,9 +1,10 @@
 import { ONE_MEMBER_BETWEEN } from '#functions';
 import {
+  containsExpr,
   datasetsIn,
   expressionsOf,
-  findExpr,
   inputsOf,
+  isPure,
   ITEM,
   usesIn,
   WHOLE_STREAM,
@@ -23,7 +24,7 @@ import { mayStandForItem, Uses } from './uses.js';
 const COLUMNS_MAX = 200;
 
 export function dependsOnLeadingSteps(expr: Expr): boolean {
-  return findExpr(expr, (part): part is Expr => part.kind === 'path' && part.steps.some(mayStandForItem)) !== undefined;
+  return containsExpr(expr, (part) => part.kind === 'path' && part.steps.some(mayStandForItem));
 }
 
 /** Sieves run in shared pipelines, which call no plugin, and might have another version of a catalogue or region. */
@@ -41,10 +42,8 @@ export function columnsOf(expressions: readonly Expr[]): Sieve['columns'] {
 function valuesReadBy(stage: LogicalPlan): Expr[] {
   if (stage.kind === 'apply' || stage.kind === 'hop') return [ITEM];
   if (stage.kind !== 'window') return expressionsOf(stage);
-  return expressionsOf({
-    ...stage,
-    aggregates: stage.aggregates.filter(({ name, input }) => name !== 'count' || input.kind !== 'item'),
-  });
+  const aggregates = stage.aggregates.filter(({ name, input }) => name !== 'count' || input.kind !== 'item');
+  return expressionsOf({ ...stage, aggregates });
 }
 
 /** For each scan, the stages that its items go through, each with the number that it knows their stream by. */
@@ -84,9 +83,7 @@ function readingOf({ plan }: Query, scan: number, uses: Uses): Reading | undefin
       isOnItems = false;
       break;
     }
-    isBeforeImpure &&= expressionsOf(stage)
-      .flatMap(usesIn)
-      .every(({ signature }) => signature.pure);
+    isBeforeImpure &&= expressionsOf(stage).every(isPure);
     if (stage.kind === 'filter' && isBeforeImpure) tests.push(stage.predicate);
     for (const expr of valuesReadBy(stage)) uses.read(expr);
   }
@@ -115,13 +112,10 @@ export function needOf(query: Query, scan = 0): Sieve {
     !(test.kind === 'call' && test.name === ONE_MEMBER_BETWEEN) &&
     dependsOnItemAlone(test);
   const columns = new Map(reading.columns.map((column) => [JSON.stringify(column), column]));
+  const terms = canDropItems ? termsOf({ kind: 'and', operands: tests }, isUsable) : [[]];
+  // Uniting the two halves drops the repeated steps, and the columns that lie inside others.
   return unite(
-    {
-      terms: canDropItems ? termsOf({ kind: 'and', operands: tests }, isUsable) : [[]],
-      columns: [],
-      steps: [],
-      clocks: canDropItems ? clocks : [],
-    },
+    { terms, columns: [], steps: [], clocks: canDropItems ? clocks : [] },
     { terms: [], columns: columns.size > COLUMNS_MAX ? [[]] : [...columns.values()], steps, clocks: [] },
   );
 }

@@ -1,3 +1,4 @@
+import { oncePerObject } from '#common';
 import {
   conjunctsOf,
   datasetsOf,
@@ -36,29 +37,18 @@ function stateKeyOf({ name, input }: WindowAggregate): string {
   return fingerprint([SAME_STATE[name] ?? name, input]);
 }
 
-const contents = new WeakMap<Window, string>();
+/** A filter's key doesn't depend on the order of its tests. */
+function stageKeyOf(stage: LogicalPlan): unknown {
+  if (stage.kind !== 'filter') return fingerprint({ ...stage, input: undefined });
+  const tests = conjunctsOf(stage.predicate).map((test) => fingerprint([normalizeTest(test), ignoresCase(test)]));
+  return tests.sort();
+}
 
 /** Equal for windows that hold exactly the same items, and read the same values of them. */
-function contentOf(window: Window): string {
-  const stageKey = (stage: LogicalPlan): unknown =>
-    stage.kind === 'filter'
-      ? conjunctsOf(stage.predicate)
-          .map((test) => fingerprint([normalizeTest(test), ignoresCase(test)]))
-          .sort()
-      : fingerprint({ ...stage, input: undefined });
-  if (!contents.has(window)) {
-    const inputs = new Set(window.aggregates.map(({ input }) => fingerprint(input)));
-    contents.set(
-      window,
-      JSON.stringify([
-        stagesOf(window.input).map(stageKey),
-        fingerprint([window.keys, window.groupsMissing]),
-        [...inputs].sort(),
-      ]),
-    );
-  }
-  return contents.get(window) as string;
-}
+const contentOf = oncePerObject(({ input, keys, groupsMissing, aggregates }: Window): string => {
+  const values = new Set(aggregates.map((aggregate) => fingerprint(aggregate.input)));
+  return JSON.stringify([stagesOf(input).map(stageKeyOf), fingerprint([keys, groupsMissing]), [...values].sort()]);
+});
 
 function greatestCommonDivisor(a: number, b: number): number {
   return b === 0 ? a : greatestCommonDivisor(b, a % b);

@@ -1,14 +1,10 @@
+import { oncePerObject } from '#common';
 import { fingerprint, isWholeStream, keepsAllItems, WHOLE_STREAM, type Clock, type Sieve, type Step } from '#plan';
 import { addTerms, atomOf, implies, type Term } from './implication.js';
 
 type Columns = Sieve['columns'];
 
-const stepKeys = new WeakMap<Step, string>();
-
-function keyOf(step: Step): string {
-  if (!stepKeys.has(step)) stepKeys.set(step, fingerprint(step));
-  return stepKeys.get(step) as string;
-}
+const keyOf = oncePerObject<Step, string>(fingerprint);
 
 function hasColumn(columns: Columns, wanted: readonly string[]): boolean {
   return columns.some((column) => column.every((name, i) => name === wanted[i]));

@@ -16,16 +16,8 @@ export class Uses {
   follow(steps: readonly Step[]): string[] | undefined {
     const leading = steps.filter((step) => step.leading);
     this.isUnbounded ||= leading.some(({ axis }) => axis !== 'child');
-    this.steps.push(
-      ...leading.map(({ axis, node, name, uri, leading: role }) => ({
-        axis,
-        node,
-        name,
-        uri,
-        leading: role,
-        predicates: [],
-      })),
-    );
+    for (const { axis, node, name, uri, leading: role } of leading)
+      this.steps.push({ axis, node, name, uri, leading: role, predicates: [] });
     if (steps.some((step) => mayStandForItem(step) && step.predicates.length > 0)) return [];
     const inside = steps.filter((step) => !mayStandForItem(step));
     const names: string[] = [];

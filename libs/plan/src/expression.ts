@@ -131,6 +131,10 @@ export function allOf(operands: readonly Expr[]): Expr {
   return operands.length === 1 ? operands[0] : { kind: 'and', operands };
 }
 
+export function anyOf(operands: readonly Expr[]): Expr {
+  return operands.length === 1 ? operands[0] : { kind: 'or', operands };
+}
+
 export function fieldStep(name: string, at?: Place): Step {
   return { axis: 'child', node: 'element', name, predicates: [], at };
 }
@@ -218,6 +222,10 @@ export function findExpr<Found extends Expr>(
     if (found) return found;
   }
   return undefined;
+}
+
+export function containsExpr(expr: Expr, test: (candidate: Expr) => boolean): boolean {
+  return test(expr) || operandsOf(expr).some((operand) => containsExpr(operand, test));
 }
 
 export function substitute(expr: Expr, variable: number, value: Expr): Expr {

@@ -1,21 +1,21 @@
-import { allStagesOf, expressionsOf, type Query } from './logical-plan.js';
+import { oncePerObject } from '#common';
+import type { Expr } from './expression.js';
+import { allStagesOf, expressionsOf, type LogicalPlan, type Query } from './logical-plan.js';
 import { gathering } from './parts.js';
 import type { PluginUse } from './plugin.js';
 
-const byQuery = new WeakMap<Query, readonly PluginUse[]>();
-
 export const usesIn = gathering((expr) => (expr.kind === 'plugin' ? expr.use : undefined));
 
-export function usesOf(query: Query): readonly PluginUse[] {
-  if (!byQuery.has(query)) {
-    const uses = allStagesOf(query.plan).flatMap((stage) => [
-      ...expressionsOf(stage).flatMap(usesIn),
-      ...(stage.kind === 'apply' ? [stage.use] : []),
-    ]);
-    byQuery.set(query, uses);
-  }
-  return byQuery.get(query) as readonly PluginUse[];
+/** Whether all the plugins that an expression calls are pure, so that its calls may be moved, shared or left out. */
+export function isPure(expr: Expr): boolean {
+  return usesIn(expr).every(({ signature }) => signature.pure);
 }
+
+export function usesOfStage(stage: LogicalPlan): PluginUse[] {
+  return [...expressionsOf(stage).flatMap(usesIn), ...(stage.kind === 'apply' ? [stage.use] : [])];
+}
+
+export const usesOf = oncePerObject(({ plan }: Query): readonly PluginUse[] => allStagesOf(plan).flatMap(usesOfStage));
 
 /** The hashes of the plugins that these queries pin, sorted. */
 export function pluginsOf(queries: readonly Query[]): string[] {

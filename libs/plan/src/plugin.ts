@@ -89,13 +89,9 @@ const WANTED: Partial<Record<FieldType, string>> = {
 /** Why a parameter can't have this value, as the end of a sentence about it. */
 export function faultOf({ type, list = false, min, max }: FieldSpec, value: ParameterValue): string | undefined {
   if (list !== Array.isArray(value)) return list ? 'must be a list' : 'takes one value, not a list';
+  const isNumber = type === 'integer' ? Number.isSafeInteger : type === 'number' ? Number.isFinite : undefined;
   for (const member of [value].flat()) {
-    const fits =
-      type === 'integer'
-        ? Number.isSafeInteger(member)
-        : type === 'number'
-          ? Number.isFinite(member)
-          : typeof member === type;
+    const fits = isNumber ? isNumber(member) : typeof member === type;
     if (!fits) return `must be ${WANTED[type]}, not ${JSON.stringify(member)}`;
     if (min !== undefined && Number(member) < min) return `must be at least ${min}, not ${member}`;
     if (max !== undefined && Number(member) > max) return `must be at most ${max}, not ${member}`;

@@ -33,9 +33,8 @@ function piecesOf(expr: Expr, variables: ReadonlyMap<number, Piece[]>): Piece[] 
     case 'path': {
       const { node, name } = expr.steps[expr.steps.length - 1];
       if (node === 'text') return [{ kind: 'value' }];
-      return [
-        name === undefined ? { kind: 'unknown' } : { kind: 'copy', name: node === 'attribute' ? `@${name}` : name },
-      ];
+      if (name === undefined) return [{ kind: 'unknown' }];
+      return [{ kind: 'copy', name: node === 'attribute' ? `@${name}` : name }];
     }
     case 'select':
     case 'sort':

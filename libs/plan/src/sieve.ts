@@ -1,4 +1,4 @@
-import { allOf, type Expr, type Step } from './expression.js';
+import { allOf, anyOf, type Expr, type Step } from './expression.js';
 import { printExpr } from './print.js';
 
 /** The time of a window that is fed by a sieve. The step tells which times are too large for the window to count. */
@@ -41,9 +41,6 @@ export function isWholeStream(sieve: Sieve): boolean {
 export function printSieve(sieve: Sieve): string {
   if (isWholeStream(sieve)) return 'the whole stream';
   const columns = sieve.columns.map((column) => column.join('/')).join(', ');
-  const terms = sieve.terms.map(allOf);
-  const items = keepsAllItems(sieve)
-    ? 'all items'
-    : `items where ${printExpr(terms.length === 1 ? terms[0] : { kind: 'or', operands: terms })}`;
+  const items = keepsAllItems(sieve) ? 'all items' : `items where ${printExpr(anyOf(sieve.terms.map(allOf)))}`;
   return keepsAllColumns(sieve) ? `whole ${items}` : `${columns || 'no values'} of ${items}`;
 }

@@ -30,7 +30,7 @@ export interface ColumnSpec {
 
 /** A snapshot event is true at its time. An interval event holds from its time until the next. */
 export const EVENT_KINDS = ['snapshot', 'interval'] as const;
-export type EventKind = (typeof EVENT_KINDS)[number];
+type EventKind = (typeof EVENT_KINDS)[number];
 
 /** What an item does to a time window that has closed: it corrects it with a further row, or it is dropped. */
 export const LATE_POLICIES = ['correct', 'drop'] as const;

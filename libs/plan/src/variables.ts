@@ -1,9 +1,8 @@
+import { oncePerObject } from '#common';
 import { findExpr, operandsOf, type Expr, type ExprOf } from './expression.js';
 
 /** Stands among variables' numbers for the row that the operator is working on. */
 const THE_ITEM = 0;
-
-const known = new WeakMap<Expr, ReadonlySet<number>>();
 
 export function variablesBoundBy(expr: Expr): number[] {
   switch (expr.kind) {
@@ -24,16 +23,13 @@ export function variablesBoundBy(expr: Expr): number[] {
   }
 }
 
-export function freeVariablesOf(expr: Expr): ReadonlySet<number> {
-  if (!known.has(expr)) {
-    const free = new Set(operandsOf(expr).flatMap((operand) => [...freeVariablesOf(operand)]));
-    for (const variable of variablesBoundBy(expr)) free.delete(variable);
-    if (expr.kind === 'item' || expr.kind === 'item-named') free.add(THE_ITEM);
-    if (expr.kind === 'variable' || expr.kind === 'position' || expr.kind === 'last') free.add(expr.variable);
-    known.set(expr, free);
-  }
-  return known.get(expr) as ReadonlySet<number>;
-}
+export const freeVariablesOf = oncePerObject((expr: Expr): ReadonlySet<number> => {
+  const free = new Set<number>(operandsOf(expr).flatMap((operand) => [...freeVariablesOf(operand)]));
+  for (const variable of variablesBoundBy(expr)) free.delete(variable);
+  if (expr.kind === 'item' || expr.kind === 'item-named') free.add(THE_ITEM);
+  if (expr.kind === 'variable' || expr.kind === 'position' || expr.kind === 'last') free.add(expr.variable);
+  return free;
+});
 
 export function dependsOn(expr: Expr, variable: number): boolean {
   return freeVariablesOf(expr).has(variable);
@@ -46,9 +42,7 @@ export function dependsOnlyOn(expr: Expr, variable: number): boolean {
 
 /** Where the expression asks for the variable's position, or for the number of its values. */
 export function positionIn(expr: Expr, variable: number): ExprOf<'position' | 'last'> | undefined {
-  return findExpr(
-    expr,
-    (part): part is ExprOf<'position' | 'last'> =>
-      (part.kind === 'position' || part.kind === 'last') && part.variable === variable,
-  );
+  const isPosition = (part: Expr): part is ExprOf<'position' | 'last'> =>
+    (part.kind === 'position' || part.kind === 'last') && part.variable === variable;
+  return findExpr(expr, isPosition);
 }

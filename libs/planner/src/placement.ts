@@ -56,8 +56,9 @@ export function meets(peer: Pick<PeerView, 'labels'>, requires: readonly string[
   return requires.every((label) => peer.labels.includes(label));
 }
 
-function orElse<Member>(preferred: Member[], otherwise: readonly Member[]): readonly Member[] {
-  return preferred.length > 0 ? preferred : otherwise;
+/** Keeps the peers that pass a test, or all of them if none does. */
+function preferring(peers: readonly PeerView[], test: (peer: PeerView) => boolean): readonly PeerView[] {
+  return peers.some(test) ? peers.filter(test) : peers;
 }
 
 /** Decides pipeline by pipeline, each time with the earlier moves made. */
@@ -93,39 +94,27 @@ class Placer {
 
   /** A draining peer that meets the requirements is better than none that does. */
   #candidates({ requires }: PipelineView): readonly PeerView[] {
-    const able = orElse(
-      this.peers.filter((peer) => meets(peer, requires)),
-      this.peers,
-    );
-    return orElse(
-      able.filter((peer) => !peer.isDraining),
-      able,
-    );
+    const able = preferring(this.peers, (peer) => meets(peer, requires));
+    return preferring(able, (peer) => !peer.isDraining);
   }
 
   /** Those of the peers at which its followers can run too, as far as there are any. */
   #withRoomForFollowers({ id }: PipelineView, peers: readonly PeerView[]): readonly PeerView[] {
-    return this.#named(this.#followers.get(id)).reduce(
-      (left, { requires }) =>
-        orElse(
-          left.filter((peer) => meets(peer, requires)),
-          left,
-        ),
-      peers,
-    );
+    const followers = this.#named(this.#followers.get(id));
+    return followers.reduce((left, { requires }) => preferring(left, (peer) => meets(peer, requires)), peers);
   }
 
   /** The first of the peers that it has a reason to run on. */
   #preferred(pipeline: PipelineView, candidates: readonly PeerView[]): PeerView | undefined {
     const { id, preferredPeer, isPinned, anchor = '' } = pipeline;
     const pinned = this.#named(this.#followers.get(id)).filter((follower) => follower.isPinned);
-    const wishes = [
+    const choices = [
       isPinned ? preferredPeer : null,
       this.#pipelines.get(anchor)?.peer,
       preferredPeer,
       ...pinned.map((follower) => follower.preferredPeer),
     ];
-    return wishes.map((wish) => candidates.find((peer) => peer.id === wish)).find(Boolean);
+    return choices.map((choice) => candidates.find((peer) => peer.id === choice)).find(Boolean);
   }
 
   /** An anchor that must move joins a follower that runs, which saves that one a move. */
@@ -186,11 +175,8 @@ class Placer {
   }
 
   #move(pipeline: PipelineView, peer: PeerView, reason: MoveReason): void {
-    const placement = {
-      peer: peer.id,
-      preferredPeer: pipeline.preferredPeer,
-      isFallback: !meets(peer, pipeline.requires),
-    };
+    const isFallback = !meets(peer, pipeline.requires);
+    const placement = { peer: peer.id, preferredPeer: pipeline.preferredPeer, isFallback };
     this.#pipelines.set(pipeline.id, { ...pipeline, ...placement });
     this.moves.push({ id: pipeline.id, ...placement, reason });
   }

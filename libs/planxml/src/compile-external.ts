@@ -99,11 +99,8 @@ function operandsOf(step: Step, mappings: readonly Mapping[], inputs: readonly F
 }
 
 function targetsOf({ outputs }: External, spec: ExportSpec): Target[] {
-  const isTest =
-    spec.kind === 'function' &&
-    spec.outputs.length === 1 &&
-    spec.outputs[0].type === 'boolean' &&
-    !spec.outputs[0].list;
+  const [first] = spec.outputs;
+  const isTest = spec.kind === 'function' && spec.outputs.length === 1 && first.type === 'boolean' && !first.list;
   if (outputs.length === 0) return isTest ? [] : defaultTargets(spec.outputs);
   const paths = outputs.map(
     (mapping) =>
@@ -130,11 +127,9 @@ export function compileExternal(
   const spec = findExport(manifest, action.name, (message) => failAt(step, message));
   if (spec.kind === 'aggregate')
     failAt(step, `"${action.name}" is an aggregate. Call it in a query operator, over a window.`);
-  if (spec.streams.length !== step.dependencies.length)
-    failAt(
-      step,
-      `"${action.name}" reads ${spec.streams.length} stream${spec.streams.length > 1 ? 's' : ''}, not ${step.dependencies.length}.`,
-    );
+  const count = spec.streams.length;
+  if (count !== step.dependencies.length)
+    failAt(step, `"${action.name}" reads ${count} stream${count > 1 ? 's' : ''}, not ${step.dependencies.length}.`);
   return {
     kind: 'apply',
     input,

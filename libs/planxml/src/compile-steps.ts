@@ -37,13 +37,9 @@ function bindStreams(query: Query, step: Step, steps: readonly Step[]): Query {
         `Both "${fitting[0].id}" and "${fitting[1].id}" come from "${scan.stream}". Name one of them.`,
         scan.at,
       );
-    throw new QueryError(
-      `"${scan.stream}" is not one of the operator's dependencies.${suggest(
-        scan.stream,
-        dependencies.map(({ id }) => id),
-      )}`,
-      scan.at,
-    );
+    const ids = dependencies.map(({ id }) => id);
+    const hint = suggest(scan.stream, ids);
+    throw new QueryError(`"${scan.stream}" is not one of the operator's dependencies.${hint}`, scan.at);
   };
   const bound = mapStages(query, (stage) => (stage.kind === 'scan' ? bind(stage) : stage));
   const unread = dependencies.find((own) => !scansOf(bound.plan).some(({ stream }) => stream === own.stream));
@@ -60,6 +56,7 @@ function compileAction(step: Step, steps: readonly Step[], library: PluginLibrar
   });
   // The library's order says which version is the default.
   const named: PluginLibrary = () => library().filter(({ hash }) => manifests.some((own) => own.hash === hash));
+  const callable = manifests.length > 0 ? named : library;
   const passing = (input: LogicalPlan): Query => ({
     version: PLAN_VERSION,
     root,
@@ -74,11 +71,7 @@ function compileAction(step: Step, steps: readonly Step[], library: PluginLibrar
     case 'external':
       return passing(compileExternal(step, action, manifests[0], scans));
     case 'query':
-      return bindStreams(
-        compileQuery(action.text, manifests.length > 0 ? named : library, [], action.textLine),
-        step,
-        steps,
-      );
+      return bindStreams(compileQuery(action.text, callable, [], action.textLine), step, steps);
   }
 }
 

@@ -34,12 +34,7 @@ function readMapping(variable: XmlElement): Mapping {
   const position = variable.attributes.get('position')?.toUpperCase();
   if (position !== undefined && position !== 'FIRST' && position !== 'LAST')
     return variable.fail('position must be FIRST or LAST.');
-  return {
-    ...named(variable.require('name'), variable),
-    select,
-    type: variable.attributes.get('type'),
-    position,
-  };
+  return { ...named(variable.require('name'), variable), select, type: variable.attributes.get('type'), position };
 }
 
 function codebaseOf(element: XmlElement): Codebase {

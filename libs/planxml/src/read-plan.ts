@@ -30,11 +30,9 @@ function dependenciesOf(operator: XmlElement): XmlElement[] {
 function requireOrder(steps: readonly Step[], source: string): void {
   for (const [i, { dependencies }] of steps.entries()) {
     const early = dependencies.find(({ stream }) => steps.slice(i).some(({ output }) => output === stream));
-    if (early)
-      throw new InputError(`"${early.id}" is written by this operator, or by one that is installed after it.`, {
-        source,
-        line: early.line,
-      });
+    if (!early) continue;
+    const reason = `"${early.id}" is written by this operator, or by one that is installed after it.`;
+    throw new InputError(reason, { source, line: early.line });
   }
 }
 
@@ -57,12 +55,10 @@ class PlanReader {
     if (added.length + deleted.length === 0) plan.fail('a plan must add or delete an operator.');
     const inner = plan.all('plan');
     for (const subplan of inner) this.read(subplan);
-    for (const operator of deleted)
-      this.deletions.push({
-        id: this.#claim(operator.allow([], ['id']), 'streamoperator'),
-        peer,
-        line: operator.place.line,
-      });
+    for (const operator of deleted) {
+      const deletedId = this.#claim(operator.allow([], ['id']), 'streamoperator');
+      this.deletions.push({ id: deletedId, peer, line: operator.place.line });
+    }
 
     const operators = new Map(added.map((operator) => [this.#claim(operator, 'streamoperator'), operator]));
     const innerIds = inner.map((subplan) => subplan.require('id'));
@@ -85,7 +81,10 @@ class PlanReader {
     const states = new Map<string, 'open' | 'done'>();
     const streamOf = (dependency: XmlElement): string => {
       const id = dependency.require('id');
-      if (operators.has(id)) return (add(id), outputOf(id));
+      if (operators.has(id)) {
+        add(id);
+        return outputOf(id);
+      }
       if (dependency.name === 'streamreference' && !innerIds.includes(id))
         dependency.fail(
           `"${id}" is no operator or sub-plan of this plan.${suggest(id, [...operators.keys(), ...innerIds])}`,
@@ -101,12 +100,10 @@ class PlanReader {
       if (states.has(id)) return;
       states.set(id, 'open');
       const elements = dependenciesOf(operator);
-      const { action, codebases, dtds } = readOperator(
-        operator,
-        elements.map((element) => element.require('id')),
-      );
+      const ids = elements.map((element) => element.require('id'));
+      const { action, codebases, dtds } = readOperator(operator, ids);
       const dependencies = elements.map((element, i) => ({
-        id: element.require('id'),
+        id: ids[i],
         stream: streamOf(element),
         dtd: dtds[i],
         line: element.place.line,

@@ -37,17 +37,13 @@ export function writePlan({ id, query, streams, functions, peers, comments }: Ro
     const own = `streamoperator id="operator-${id}-${index + 1}"`;
     if (index > 0) {
       const name = index === last ? 'display' : 'forward';
-      return nested(
-        `${own} xsi:type="builtInStreamoperatorType" name="${name}"`,
-        nested('dependencies', [`<streamreference id="${idAt(index - 1)}"/>`]),
-      );
+      const dependencies = nested('dependencies', [`<streamreference id="${idAt(index - 1)}"/>`]);
+      return nested(`${own} xsi:type="builtInStreamoperatorType" name="${name}"`, dependencies);
     }
+    const inputs = streams.map((stream) => `<stream id="${stream}"/>`);
     return nested(`${own} xsi:type="queryStreamoperatorType"`, [
       ...comments.map(comment),
-      ...nested(
-        'dependencies',
-        streams.map((stream) => `<stream id="${stream}"/>`),
-      ),
+      ...nested('dependencies', inputs),
       `<source>${escaped(query)}</source>`,
       ...functions.map(({ name, codebase }) => `<userdefinedfunction name="${name}" codebase="${codebase}"/>`),
     ]);

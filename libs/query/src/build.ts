@@ -46,8 +46,12 @@ export function call(name: string, ...operands: Expr[]): Expr {
   return { kind: 'call', name, operands };
 }
 
+export function choice(condition: Expr, then: Expr, otherwise: Expr): Expr {
+  return { kind: 'if', condition, then, otherwise };
+}
+
 export function guarded(tests: readonly Expr[], then: Expr): Expr {
-  return tests.length === 0 ? then : { kind: 'if', condition: allOf(tests), then, otherwise: EMPTY };
+  return tests.length === 0 ? then : choice(allOf(tests), then, EMPTY);
 }
 
 /** The tests that guard all of an expression, and what they guard. */
@@ -83,27 +87,21 @@ export function filtered(input: LogicalPlan, ...tests: readonly Expr[]): Logical
   return { ...input, predicate: allOf([input.predicate, ...tests].flatMap(conjunctsOf)) };
 }
 
-export function checkArity(
-  name: string,
-  count: number,
-  [least, most]: readonly [number, number],
-  at: Place,
-  hint = '',
-): void {
+export type Arity = readonly [least: number, most: number];
+
+export function checkArity(name: string, count: number, [least, most]: Arity, at: Place, hint = ''): void {
   if (count >= least && count <= most) return;
   const range = least === most ? least : most === Infinity ? `at least ${least}` : `${least} to ${most}`;
   throw new QueryError(`${name}() takes ${range} argument${most === 1 ? '' : 's'}, not ${count}.${hint}`, at);
 }
 
-export function arityOf({ parameters, optional = 0, variadic }: FunctionDefinition): [least: number, most: number] {
+export function arityOf({ parameters, optional = 0, variadic }: FunctionDefinition): Arity {
   return [parameters.length - optional, variadic ? Infinity : parameters.length];
 }
 
 /** Works out a call such as sky:ra("08:35:20"), so that the planner knows the cone around it. */
-function constantCall(
-  { parameters, returns, call: apply }: FunctionDefinition,
-  operands: readonly Expr[],
-): Expr | undefined {
+function constantCall(definition: FunctionDefinition, operands: readonly Expr[]): Expr | undefined {
+  const { parameters, returns, call: apply } = definition;
   const values = operands.map((operand) => (operand.kind === 'literal' ? operand.value : undefined));
   const fits = values.every((value, i) => typeof value === (parameters[i] === 'value' ? 'string' : parameters[i]));
   try {
@@ -122,12 +120,6 @@ export function checkedCall(name: string, operands: readonly Expr[], at: Place):
   } catch (error) {
     throw error instanceof ValueError ? new QueryError(`This call can't work: ${error.message}.`, at) : error;
   }
-  return (
-    (/^(?:sky|time):/.test(name) ? constantCall(definition, operands) : undefined) ?? {
-      kind: 'call',
-      name,
-      operands,
-      at,
-    }
-  );
+  const constant = /^(?:sky|time):/.test(name) ? constantCall(definition, operands) : undefined;
+  return constant ?? { kind: 'call', name, operands, at };
 }

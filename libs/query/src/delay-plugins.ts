@@ -1,4 +1,4 @@
-import { allOf, conjunctsOf, usesIn, type Expr, type LogicalPlan } from '#plan';
+import { allOf, conjunctsOf, isPure, usesIn, type Expr, type LogicalPlan } from '#plan';
 
 /**
  * Gives each test that calls a plugin a filter of its own, so that it only gets the items that have passed the tests
@@ -9,19 +9,11 @@ export function delayPlugins(stage: LogicalPlan): LogicalPlan {
   const filters: Expr[][] = [[]];
   let [cheap] = filters;
   for (const test of conjunctsOf(stage.predicate)) {
-    const uses = usesIn(test);
-    if (uses.length === 0) cheap.push(test);
+    if (usesIn(test).length === 0) cheap.push(test);
     else filters.push([test]);
-    if (uses.some(({ signature }) => !signature.pure)) filters.push((cheap = []));
+    if (!isPure(test)) filters.push((cheap = []));
   }
   return filters
     .filter((tests) => tests.length > 0)
-    .reduce<LogicalPlan>(
-      (input, operands) => ({
-        kind: 'filter',
-        input,
-        predicate: allOf(operands),
-      }),
-      stage.input,
-    );
+    .reduce<LogicalPlan>((input, tests) => ({ kind: 'filter', input, predicate: allOf(tests) }), stage.input);
 }

@@ -1,5 +1,5 @@
 import type { Expr } from '#plan';
-import { arithmetic, call, compare, inDegrees, literal } from './build.js';
+import { arithmetic, call, choice, compare, inDegrees, literal } from './build.js';
 
 /** The arguments of sky:distance, and what it is at most. */
 type DistanceBound = [operands: readonly Expr[], radius: Expr];
@@ -16,8 +16,7 @@ function solve(value: Expr, bound: Expr): DistanceBound | undefined {
     if (operator === '+' || operator === '-') return solve(inner, undone);
     if (other.kind === 'literal') return Number(other.value) > 0 ? solve(inner, undone) : undefined;
     // A factor that is not positive leaves no upper bound.
-    const condition = compare('<=', other, literal(0));
-    return solve(inner, { kind: 'if', condition, then: NO_BOUND, otherwise: undone });
+    return solve(inner, choice(compare('<=', other, literal(0)), NO_BOUND, undone));
   };
   const { operator, left, right } = value;
   if (operator === '*') return undo(left, 'div', right) ?? undo(right, 'div', left);

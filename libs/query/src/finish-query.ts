@@ -3,7 +3,7 @@ import {
   expressionsOf,
   mapStages,
   PLAN_VERSION,
-  usesIn,
+  usesOfStage,
   withSharedResult,
   type Construct,
   type LogicalPlan,
@@ -19,8 +19,7 @@ const ORDERLESS_AGGREGATES = ['count', 'sum', 'sql:sum', 'avg', 'min', 'max', 's
 function dependsOnOrder(stage: LogicalPlan): boolean {
   if (stage.kind === 'window')
     return stage.window.over !== 'stream' || stage.aggregates.some(({ name }) => !ORDERLESS_AGGREGATES.includes(name));
-  const uses = [...expressionsOf(stage).flatMap(usesIn), ...(stage.kind === 'apply' ? [stage.use] : [])];
-  return stage.kind === 'join' || uses.some(({ signature }) => !signature.pure);
+  return stage.kind === 'join' || usesOfStage(stage).some(({ signature }) => !signature.pure);
 }
 
 /** A join keeps its rows in time order if a later stage could tell. */

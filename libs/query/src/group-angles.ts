@@ -1,3 +1,4 @@
+import { oncePerObject } from '#common';
 import { AGGREGATES_OF_ANGLES, CASTS_TO_FLOAT, eachInDegrees, FUNCTIONS, type AngleRole } from '#functions';
 import {
   mapOperands,
@@ -33,21 +34,13 @@ class GroupAngles {
   readonly added: WindowAggregate[] = [];
   readonly #sources: ReadonlyMap<string, WindowAggregate>;
   readonly #valuesInDegrees = new Map<string, Expr>();
-  /** An inlined variable is one expression in many places, and must be visited only once. */
-  readonly #converted = new Map<Expr, Expr>();
 
   constructor(private readonly window: Window) {
     this.#sources = sourcesOf(window);
   }
 
-  convert(expr: Expr): Expr {
-    let converted = this.#converted.get(expr);
-    if (!converted) {
-      converted = this.#withAngles(mapOperands(expr, (operand) => this.convert(operand)));
-      this.#converted.set(expr, converted);
-    }
-    return converted;
-  }
+  /** An inlined variable is one expression in many places, and must be visited only once. */
+  readonly convert = oncePerObject((expr: Expr): Expr => this.#withAngles(mapOperands(expr, this.convert)));
 
   #withAngles(expr: Expr): Expr {
     if (expr.kind === 'catalog' && expr.near) {

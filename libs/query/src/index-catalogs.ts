@@ -4,6 +4,7 @@ import {
   datasetsIn,
   dependsOn,
   dependsOnlyOn,
+  isPure,
   mapOperands,
   positionIn,
   usesIn,
@@ -38,10 +39,6 @@ function equalOf(test: Expr, variable: number): Equal | undefined {
   return isOfRow(key, variable) && isOfItem(value, variable) && usesIn(value).length === 0
     ? { variable, key, value }
     : undefined;
-}
-
-function isPure(expr: Expr): boolean {
-  return usesIn(expr).every(({ signature }) => signature.pure);
 }
 
 function isTruthValue(test: Expr): boolean {

@@ -47,13 +47,8 @@ export function defaultOperand({ name, type, optional }: Slot, at?: Place): Expr
 
 /** Each plugin's default version. */
 export function defaultVersions(library: PluginLibrary): Manifest[] {
-  return [
-    ...new Map(
-      library()
-        .toReversed()
-        .map((manifest) => [manifest.name, manifest]),
-    ).values(),
-  ];
+  const defaultsLast = library().toReversed();
+  return [...new Map(defaultsLast.map((manifest) => [manifest.name, manifest])).values()];
 }
 
 /** The one plugin whose default version has this export. */

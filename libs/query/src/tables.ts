@@ -39,17 +39,17 @@ function adopted(path: Expr): Expr {
 }
 
 export function timingOf({ settings = {} }: Pick<Table, 'settings'>, compilePath: (text: string) => Expr): Timing {
-  const {
-    timePath,
-    endPath,
-    key: keyPath,
+  const { lateness, tolerance = 0, idleSeconds = IDLE_SECONDS_DEFAULT, events } = settings;
+  const compile = (text?: string): Expr | undefined => (text === undefined ? undefined : adopted(compilePath(text)));
+  const time = compile(settings.timePath);
+  const isInterval = events === 'interval' && time !== undefined;
+  return {
+    time,
+    end: compile(settings.endPath),
+    key: compile(settings.key),
     lateness,
-    tolerance = 0,
-    idleSeconds = IDLE_SECONDS_DEFAULT,
-    events,
-  } = settings;
-  const [time, end, key] = [timePath, endPath, keyPath].map((text) =>
-    text === undefined ? undefined : adopted(compilePath(text)),
-  );
-  return { time, end, key, lateness, tolerance, idleSeconds, isInterval: events === 'interval' && time !== undefined };
+    tolerance,
+    idleSeconds,
+    isInterval,
+  };
 }

@@ -6,7 +6,7 @@ import { Spreader, type Helper } from './spreader.js';
 import type { Seat } from './worker-pool.js';
 
 /** Where a host's jobs run. That may be in another thread than the host. */
-export interface JobRunner {
+interface JobRunner {
   run(hash: string, job: Job, seat?: Seat): Promise<Reply>;
   /** How many jobs of a plugin can run at once here, and the other peers that may take some. Throws if it can't be run. */
   capacityFor(hash: string): Promise<{ readonly workers: number; readonly helpers: readonly Helper[] }>;

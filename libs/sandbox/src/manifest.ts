@@ -31,6 +31,7 @@ const packageSchema = z.object({
     `must name the SDK's range, as in { "sdk": "^${SDK_VERSION}" }`,
   ),
 });
+const sourceMapSchema = z.object({ sources: z.array(z.string()), mappings: z.string() });
 
 /** Each is also the name of an element, and of a keyword in queries. */
 const name = z
@@ -129,12 +130,7 @@ function specOf(exported: string, declared: unknown): ExportSpec {
     throw new PluginError(`${where}: split and merge go together.`);
   const spec: ExportSpec =
     own.kind === 'operator'
-      ? {
-          ...shared,
-          splits: false,
-          clock: own.clock,
-          streams: own.inputs.map(([stream, inputs]) => ({ name: stream, inputs })),
-        }
+      ? { ...shared, splits: false, clock: own.clock, streams: own.inputs.map(([name, inputs]) => ({ name, inputs })) }
       : { ...shared, splits: own.split !== undefined, streams: [{ name: '', inputs: own.inputs }] };
   const fault = faultIn(spec);
   if (fault) throw new PluginError(`${where}: ${fault}.`);
@@ -155,11 +151,7 @@ export async function inspectPlugin(files: PackageFiles, settings: SandboxSettin
   const misfit = sdkMisfit(starglobe.sdk);
   if (misfit !== undefined) throw new PluginError(misfit);
   if (files.sourceMap !== undefined)
-    parse(
-      z.object({ sources: z.array(z.string()), mappings: z.string() }),
-      parseJson(files.sourceMap, 'plugin.js.map'),
-      'plugin.js.map',
-    );
+    parse(sourceMapSchema, parseJson(files.sourceMap, 'plugin.js.map'), 'plugin.js.map');
   const plugin = codeOf(files);
   const sandbox = new Sandbox(settings);
   sandbox.load(plugin);

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { buffer } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { gunzip, gzipSync } from 'node:zlib';
 import { satisfies } from 'semver';
@@ -43,14 +44,12 @@ export function sdkMisfit(range: string): string | undefined {
 
 export async function packFiles(files: PackageFiles): Promise<Buffer> {
   const archive = pack();
-  const chunks: Buffer[] = [];
   for (const [key, name] of Object.entries(PATHS)) {
     const text = files[key as keyof PackageFiles];
     if (text !== undefined) archive.entry({ name, mtime: new Date(0) }, text);
   }
   archive.finalize();
-  for await (const chunk of archive) chunks.push(chunk);
-  return gzipSync(Buffer.concat(chunks));
+  return gzipSync(await buffer(archive));
 }
 
 async function readEntries(tar: Buffer): Promise<Map<string, Buffer>> {
@@ -66,9 +65,7 @@ async function readEntries(tar: Buffer): Promise<Map<string, Buffer>> {
     if (entries.has(name)) throw new PluginError(`The package has ${shown} twice.`);
     if (entries.size >= PLUGIN_LIMITS.packageEntries)
       throw new PluginError(`A package can have at most ${PLUGIN_LIMITS.packageEntries} files.`);
-    const chunks: Buffer[] = [];
-    for await (const chunk of entry) chunks.push(chunk);
-    entries.set(name, Buffer.concat(chunks));
+    entries.set(name, await buffer(entry));
   }
   return entries;
 }

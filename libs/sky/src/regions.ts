@@ -28,7 +28,7 @@ export function rangeOfUniq(uniq: bigint): PixelRange | undefined {
   return uniq < 4n ? undefined : rangeOf(order, uniq - (4n << BigInt(2 * order)));
 }
 
-export function steradiansOf({ start, end }: PixelRange): number {
+function steradiansOf({ start, end }: PixelRange): number {
   return Number(end - start) * PIXEL_STERADIANS;
 }
 
@@ -37,7 +37,7 @@ export function byStart(a: PixelRange, b: PixelRange): number {
 }
 
 /** Ranges that don't overlap, in order. A map may have millions, which would take ten times the memory as objects. */
-export interface RangeColumns {
+interface RangeColumns {
   readonly starts: BigUint64Array;
   readonly ends: BigUint64Array;
 }

@@ -77,13 +77,10 @@ export class CostModel {
     if (sieves.some(isWholeStream)) return this.whole;
     const share = this.selectivity.of(sieves);
     const irregular = Math.max(...sieves.map((sieve) => this.selectivity.ofIrregular(sieve)));
-    const [pruned, whole] = [sieves.map(({ columns }) => columns).reduce(joinColumns), WHOLE_STREAM.columns].map(
-      (columns) => this.#sizeOf(columns),
-    );
-    const rate = this.#rate(share, {
-      ...pruned,
-      row: pruned.row + (share > 0 ? (irregular / share) * (whole.row - pruned.row) : 0),
-    });
+    const pruned = this.#sizeOf(sieves.map(({ columns }) => columns).reduce(joinColumns));
+    const whole = this.#sizeOf(WHOLE_STREAM.columns);
+    const row = pruned.row + (share > 0 ? (irregular / share) * (whole.row - pruned.row) : 0);
+    const rate = this.#rate(share, { ...pruned, row });
     // A record that would grow is passed on as it came.
     return rate.bytes < this.whole.bytes ? rate : this.whole;
   }
@@ -106,8 +103,8 @@ export class CostModel {
       if (tried > 0 && some.length > tried / 2) seconds = (performance.now() - startMs) / 1000 / some.length;
       if (tried === 0) deadlineMs = performance.now() + TRIAL_MS;
       if (results.length > 0) size = sizeOf(results);
-      count = count + results.length;
-      tried = tried + some.length;
+      count += results.length;
+      tried += some.length;
     }
     return tried === 0 ? UNTRIED : { seconds, results: { ...size, count: count / tried } };
   }

@@ -33,10 +33,8 @@ export function histogramsOf(sample: Batch): Histogram[] {
   }
   return [...numbers].map(([path, values]) => {
     const sorted = Float64Array.from(values).sort();
-    const bounds = Array.from(
-      { length: BUCKETS + 1 },
-      (_, i) => sorted[Math.round((i * (sorted.length - 1)) / BUCKETS)],
-    );
+    const quantile = (i: number): number => sorted[Math.round((i * (sorted.length - 1)) / BUCKETS)];
+    const bounds = Array.from({ length: BUCKETS + 1 }, (_, i) => quantile(i));
     return { path, bounds, isRising: bounds[0] < bounds[BUCKETS] && values.every((value, i) => value === sorted[i]) };
   });
 }

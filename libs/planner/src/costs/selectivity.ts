@@ -1,4 +1,5 @@
 import type { Batch } from '#batch';
+import { BoundedCache, oncePerObject } from '#common';
 import { atomOf, type Term } from '#containment';
 import { SieveRunner } from '#operators';
 import { fingerprint, keepsAllItems, printExpr, WHOLE_STREAM, type Sieve } from '#plan';
@@ -26,8 +27,7 @@ function countBits(bits: Int32Array): number {
 
 /** Which share of a stream's items passes, by trying the tests on a sample. */
 export class Selectivity {
-  readonly #bitsByKey = new Map<string, Int32Array>();
-  readonly #known = new WeakMap<Term | Sieve | Sieve['steps'], Hits>();
+  readonly #bitsByKey = new BoundedCache<Int32Array>(CACHED_TESTS_MAX);
 
   constructor(
     private readonly sample: Batch,
@@ -40,9 +40,7 @@ export class Selectivity {
 
   /** Those that pass any of the sieves. */
   of(sieves: readonly Sieve[]): number {
-    return sieves.some(keepsAllItems)
-      ? 1
-      : this.#shareOf(this.#either(sieves.map((sieve) => this.#hitsOfSieve(sieve))));
+    return sieves.some(keepsAllItems) ? 1 : this.#shareOf(this.#either(sieves.map(this.#hitsOfSieve)));
   }
 
   /** Those that pass whole, since a leading step doesn't mean on them what the sieve takes it to. */
@@ -64,42 +62,31 @@ export class Selectivity {
     return { bits, unseen: all.reduce((sum, { unseen }) => sum + unseen, 0) };
   }
 
-  #hitsOfSieve(sieve: Sieve): Hits {
-    if (!this.#known.has(sieve)) {
-      const ofTerms = sieve.terms.map((term) => this.#hitsOfTerm(term));
-      this.#known.set(sieve, this.#either([this.#hitsOfSteps(sieve.steps), ...ofTerms]));
-    }
-    return this.#known.get(sieve) as Hits;
-  }
+  readonly #hitsOfSieve = oncePerObject(({ steps, terms }: Sieve): Hits =>
+    this.#either([this.#hitsOfSteps(steps), ...terms.map(this.#hitsOfTerm)]),
+  );
 
-  #hitsOfSteps(steps: Sieve['steps']): Hits {
-    if (!this.#known.has(steps))
-      this.#known.set(steps, { bits: this.#bitsOf(fingerprint(steps), { terms: [], steps }), unseen: 0 });
-    return this.#known.get(steps) as Hits;
-  }
+  readonly #hitsOfSteps = oncePerObject((steps: Sieve['steps']): Hits => {
+    return { bits: this.#bitsOf(fingerprint(steps), { terms: [], steps }), unseen: 0 };
+  });
 
-  #hitsOfTerm(term: Term): Hits {
-    if (!this.#known.has(term)) {
-      const bits = this.#bitsOf('', {}).slice();
-      for (const test of term) {
-        const passing = this.#bitsOf(atomOf(test).key, { terms: [[test]] });
-        for (let i = 0; i < bits.length; i++) bits[i] &= passing[i];
-      }
-      const unseen = bits.some(Boolean) ? 0 : Math.min(this.#guess(term), 1 / Math.max(1, this.sample.length));
-      this.#known.set(term, { bits, unseen });
+  readonly #hitsOfTerm = oncePerObject((term: Term): Hits => {
+    const bits = this.#bitsOf('', {}).slice();
+    for (const test of term) {
+      const passing = this.#bitsOf(atomOf(test).key, { terms: [[test]] });
+      for (let i = 0; i < bits.length; i++) bits[i] &= passing[i];
     }
-    return this.#known.get(term) as Hits;
-  }
+    const unseen = bits.some(Boolean) ? 0 : Math.min(this.#guess(term), 1 / Math.max(1, this.sample.length));
+    return { bits, unseen };
+  });
 
   #bitsOf(key: string, sieve: Partial<Sieve>): Int32Array {
-    if (this.#bitsByKey.size > CACHED_TESTS_MAX) this.#bitsByKey.clear();
-    if (!this.#bitsByKey.has(key)) {
+    return this.#bitsByKey.get(key, () => {
       const bits = new Int32Array(Math.ceil(this.sample.length / 32));
       for (const row of new SieveRunner({ ...WHOLE_STREAM, ...sieve }).select(this.sample))
         bits[row >>> 5] |= 1 << (row & 31);
-      this.#bitsByKey.set(key, bits);
-    }
-    return this.#bitsByKey.get(key) as Int32Array;
+      return bits;
+    });
   }
 
   /** From the histograms, as if the columns had nothing to do with each other. */
@@ -109,14 +96,11 @@ export class Selectivity {
     for (const { bound } of term.flatMap((test) => atomOf(test).sky?.bounds ?? test).map(atomOf)) {
       const histogram = bound && /[<>]/.test(bound.operator) ? this.histogramOf(printExpr(bound.subject)) : undefined;
       if (!bound || !histogram) share *= UNKNOWN_SHARE;
-      else
-        ranges.set(
-          histogram,
-          (ranges.get(histogram) ?? [0, 1]).with(
-            Number(bound.operator[0] === '<'),
-            shareUpTo(histogram, bound.value),
-          ) as [number, number],
-        );
+      else {
+        const [low, high] = ranges.get(histogram) ?? [0, 1];
+        const edge = shareUpTo(histogram, bound.value);
+        ranges.set(histogram, bound.operator[0] === '<' ? [low, edge] : [edge, high]);
+      }
     }
     return [...ranges.values()].reduce((product, [low, high]) => product * Math.max(0, high - low), share);
   }

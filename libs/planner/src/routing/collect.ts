@@ -21,17 +21,17 @@ function isPast(positions: Positions, mark: Positions | undefined): boolean {
 export function collect(routing: Routing, partitions: number, positionOf: PositionOf): Routing {
   const each = (position: (partition: number) => number): number[] =>
     Array.from({ length: partitions }, (_, partition) => position(partition));
+  // For each flow, the earliest positions that one of its readers has yet to read.
   const floors = new Map<string | null, Positions>();
   let hasChanged = false;
 
-  const advance = <Own extends Reader>(reader: Own, positions: Positions): Own => {
+  const advance = <Own extends Reader>(reader: Own, positionIn: (partition: number) => number): Own => {
+    const positions = each(positionIn);
     const legs = reader.legs.slice(reader.legs.findIndex(({ until }) => !isPast(positions, until)));
     legs.forEach(({ flow }, i) => {
       const from = (partition: number): number => Math.max(positions[partition], legs[i - 1]?.until?.[partition] ?? 0);
-      floors.set(
-        flow,
-        each((partition) => Math.min(from(partition), floors.get(flow)?.[partition] ?? Infinity)),
-      );
+      const floor = each((partition) => Math.min(from(partition), floors.get(flow)?.[partition] ?? Infinity));
+      floors.set(flow, floor);
     });
     hasChanged ||= legs.length < reader.legs.length;
     return legs.length < reader.legs.length ? { ...reader, legs } : reader;
@@ -44,22 +44,10 @@ export function collect(routing: Routing, partitions: number, positionOf: Positi
       }),
     );
   const sinks = new Map(
-    [...routing.sinks].map(([id, sink]) => [
-      id,
-      advance(
-        sink,
-        each((partition) => positionOf(id, partition) ?? 0),
-      ),
-    ]),
+    [...routing.sinks].map(([id, sink]) => [id, advance(sink, (partition) => positionOf(id, partition) ?? 0)]),
   );
   const flows = new Map(
-    [...routing.flows].map(([id, flow]) => [
-      id,
-      advance(
-        flow,
-        each((partition) => slowestSegment(flow, partition)),
-      ),
-    ]),
+    [...routing.flows].map(([id, flow]) => [id, advance(flow, (partition) => slowestSegment(flow, partition))]),
   );
 
   for (const flow of flows.values()) {

@@ -15,21 +15,18 @@ export interface FlowDescription {
   readonly estimated: Traffic;
 }
 
-export function describeFlow(flow: Flow, { flows }: Routing, costs: CostModel): FlowDescription {
-  const { id, peer: from, to, head, carries } = flow;
+function summarizeFlow(flow: Flow): Pick<FlowDescription, 'operator' | 'content'> {
+  const { head, carries } = flow;
   const sieve = sieveOf(flow);
-  const operator = head
-    ? carries === 'panes'
-      ? 'aggregate'
-      : 'query'
-    : sieve && !isWholeStream(sieve)
-      ? 'sieve'
-      : 'forward';
-  const content = sieve
-    ? printSieve(sieve)
-    : head && carries === 'panes'
-      ? `panes: ${printPlan(head.query.plan).at(-2)}`
-      : carries;
+  if (sieve) return { operator: isWholeStream(sieve) ? 'forward' : 'sieve', content: printSieve(sieve) };
+  if (head && carries === 'panes')
+    return { operator: 'aggregate', content: `panes: ${printPlan(head.query.plan).at(-2)}` };
+  return { operator: head ? 'query' : 'forward', content: carries };
+}
+
+export function describeFlow(flow: Flow, { flows }: Routing, costs: CostModel): FlowDescription {
+  const { id, peer: from, to } = flow;
+  const { operator, content } = summarizeFlow(flow);
   const shown = content.length > CONTENT_CHARACTERS_MAX ? `${content.slice(0, CONTENT_CHARACTERS_MAX)}...` : content;
   return { id, from, to, operator, content: shown, estimated: rateOf(flow, flows, costs) };
 }

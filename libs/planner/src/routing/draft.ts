@@ -42,13 +42,13 @@ export class Draft {
 
   /** Widens and extends flows as the feed says. Returns the legs of a reader at its end that begins at `starts`. */
   connect({ flow: tap, widenings, way }: Feed, want: Want, starts: Positions): InputRange[] {
-    const { now, source } = this.situation;
+    const { now } = this.situation;
     for (const flow of widenings) this.#resegment(flow, this.#unite(sieveOf(flow) as Sieve, want.sieve as Sieve));
     if (!tap || want.carries !== 'items' || samePositions(starts, now))
       return [{ flow: this.#extend(tap?.id ?? null, way, want, starts) }];
     // The flows that it joins may have been narrower before now, so its past comes by flows of its own.
     const live = this.#extend(tap.id, way, want, now);
-    const peers = [source, ...chainTo(live, this.flows).map(({ to }) => to)];
+    const peers = [this.situation.source, ...chainTo(live, this.flows).map(({ to }) => to)];
     return [{ flow: this.#extend(null, peers, { ...want, isShared: false }, starts, now), until: now }, { flow: live }];
   }
 
@@ -62,7 +62,10 @@ export class Draft {
     for (const flow of this.flows.values()) {
       const sieve =
         flow.peer === peer && flow.isShared && !flow.stops && inputOf(flow) === input ? sieveOf(flow) : undefined;
-      if (sieve && coversItems(sieve, need) && share(flow) < bestShare) [best, bestShare] = [flow.id, share(flow)];
+      if (sieve && coversItems(sieve, need) && share(flow) < bestShare) {
+        best = flow.id;
+        bestShare = share(flow);
+      }
     }
     return best;
   }
@@ -136,18 +139,8 @@ export class Draft {
       const id = newId();
       const peer = way[hop];
       const within = isShared && sieve && !isWholeStream(sieve) ? this.findWider(peer, flow, sieve) : undefined;
-      this.flows.set(id, {
-        id,
-        peer,
-        to,
-        carries,
-        root,
-        isShared,
-        stops,
-        within,
-        legs: [{ flow }],
-        segments: [{ id: newId(), starts, sieve }],
-      });
+      const segments = [{ id: newId(), starts, sieve }];
+      this.flows.set(id, { id, peer, to, carries, root, isShared, stops, within, legs: [{ flow }], segments });
       return id;
     }, input);
   }

@@ -33,8 +33,9 @@ export function hopCost(rate: Traffic, costs: CostModel): number {
 }
 
 /** Where items can be had. `room` rules out the widenings that don't fit. */
-export function itemTaps(need: Sieve, { flows }: Routing, { source, costs, topology }: Situation, room?: Room): Tap[] {
-  const taps = new Map<string | null, Tap | undefined>([[null, { peer: source, widenings: [], cost: 0 }]]);
+export function itemTaps(need: Sieve, { flows }: Routing, situation: Situation, room?: Room): Tap[] {
+  const { costs, topology } = situation;
+  const taps = new Map<string | null, Tap | undefined>([[null, { peer: situation.source, widenings: [], cost: 0 }]]);
   const extend = (before: Tap, flow: Flow, sieve: Sieve): Tap | undefined => {
     if (covers(sieve, need)) return { ...before, peer: flow.to, flow };
     const now = costs.rateOf(sieve);

@@ -27,14 +27,14 @@ function add(loads: Map<string, number>, key: string, amount: number): void {
 const known = new WeakMap<Routing, { costs: CostModel; loads: Loads }>();
 
 /** What a stream's subscriptions are expected to take. Replays don't count, since they pass. */
-export function loadsOf(routing: Routing, source: string, costs: CostModel): Loads {
+export function loadsOf(routing: Routing, streamPeer: string, costs: CostModel): Loads {
   if (known.get(routing)?.costs === costs) return known.get(routing)?.loads as Loads;
   const { flows, sinks } = routing;
   const links = new Map<string, number>();
   const peers = new Map<string, number>();
   const rates = new Map([...flows.values()].map((flow) => [flow.id, rateOf(flow, flows, costs)]));
   const tested = (reader: Reader): Traffic => rates.get(reader.within ?? inputOf(reader) ?? '') ?? costs.whole;
-  if (sinks.size > 0) add(peers, source, costs.reading(costs.whole));
+  if (sinks.size > 0) add(peers, streamPeer, costs.reading(costs.whole));
   for (const flow of flows.values()) {
     if (flow.stops) continue;
     const { head, peer, to } = flow;
@@ -49,12 +49,9 @@ export function loadsOf(routing: Routing, source: string, costs: CostModel): Loa
   for (const sink of sinks.values()) {
     const input = tested(sink);
     const readsItems = sink.reads === 'items';
-    add(
-      peers,
-      sink.peer,
-      (readsItems ? costs.testing(sink.need, input) : 0) +
-        costs.evaluating(sink.parts, readsItems ? costs.rateOf(sink.need) : input, sink.trial),
-    );
+    const testing = readsItems ? costs.testing(sink.need, input) : 0;
+    const evaluating = costs.evaluating(sink.parts, readsItems ? costs.rateOf(sink.need) : input, sink.trial);
+    add(peers, sink.peer, testing + evaluating);
   }
   known.set(routing, { costs, loads: { links, peers } });
   return { links, peers };
@@ -84,17 +81,15 @@ export class Room {
 
   /** They take a pass over all subscriptions, which a network without limits is spared. */
   get #loads(): Loads {
-    const { source, costs, otherLoads } = this.situation;
-    return (this.#known ??= sumLoads([otherLoads, loadsOf(this.routing, source, costs)]));
+    const { costs, otherLoads } = this.situation;
+    return (this.#known ??= sumLoads([otherLoads, loadsOf(this.routing, this.situation.source, costs)]));
   }
 
   /** False too if there is no such link. */
   onLink(from: string, to: string, bytes: number): boolean {
     const link = this.#topology.link(from, to);
-    return (
-      link !== undefined &&
-      (this.#loads.links.get(linkKey(from, to)) ?? 0) + bytes <= (link.bandwidth ?? Infinity) * TOLERANCE
-    );
+    if (!link) return false;
+    return (this.#loads.links.get(linkKey(from, to)) ?? 0) + bytes <= (link.bandwidth ?? Infinity) * TOLERANCE;
   }
 
   onPeer(peer: string, cores: number): boolean {

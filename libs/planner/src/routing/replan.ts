@@ -8,8 +8,8 @@ import type { Topology } from './topology.js';
 /** A flow that is in no trouble only moves to save this share of its own cost, so that plans don't swing with noise. */
 const SAVING_MIN = 0.2;
 
-function costOf(routing: Routing, { source, costs }: Situation): number {
-  const { links, peers } = loadsOf(routing, source, costs);
+function costOf(routing: Routing, situation: Situation): number {
+  const { links, peers } = loadsOf(routing, situation.source, situation.costs);
   const sum = (loads: ReadonlyMap<string, number>): number => [...loads.values()].reduce((a, b) => a + b, 0);
   return sum(links) + BYTES_PER_SECOND_OF_A_CORE * sum(peers);
 }
@@ -17,13 +17,14 @@ function costOf(routing: Routing, { source, costs }: Situation): number {
 /** The routing in which the flow's readers get the same in another way, if that is needed or worth it. */
 function reroute(flow: Flow, routing: Routing, situation: Situation): Routing | undefined {
   const { flows } = routing;
-  const { topology, costs, source, now } = situation;
+  const { topology, costs, now } = situation;
+  const streamPeer = situation.source;
   const room = new Room(routing, situation);
   const hopsTo = ({ id }: Flow): Flow[] =>
     chainTo(id, flows).filter(({ peer, to, root }) => peer !== to && root === flow.root);
   const isCut = hopsTo(flow).some(({ peer, to }) => !topology.link(peer, to));
   const isCrowded = ({ peer, to, root }: Flow): boolean =>
-    !room.onLink(peer, to, 0) || (peer !== source && peer !== flows.get(root ?? '')?.peer && !room.onPeer(peer, 0));
+    !room.onLink(peer, to, 0) || (peer !== streamPeer && peer !== flows.get(root ?? '')?.peer && !room.onPeer(peer, 0));
   const mayAdapt =
     flow.isShared ||
     [...routing.sinks.values()].some((sink) => inputOf(sink) === flow.id && sink.decision.strategy === 'cost-based');

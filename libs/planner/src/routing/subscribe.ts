@@ -5,16 +5,10 @@ import type { Demand, Option } from '../rules/rule.js';
 import { listOptions } from '../rules/rules.js';
 import { Draft, dropUnread } from './draft.js';
 import { extended } from './extended-map.js';
+import type { Want } from './feeds.js';
 import { partsOfQuery, Room } from './loads.js';
-import {
-  chainTo,
-  inputOf,
-  type Alternative,
-  type Decision,
-  type RouteEnd,
-  type Routing,
-  type Situation,
-} from './routing.js';
+import { chainTo, inputOf } from './routing.js';
+import type { Alternative, Decision, RouteEnd, Routing, Situation } from './routing.js';
 
 /** Options are screened by rough sums first, so few of them fail the full check. */
 const CHECKS_MAX = 8;
@@ -35,25 +29,13 @@ function connectHead(
   if (!head) return draft.connect(feed, want, starts);
   const { peer } = head.tap;
   const id = situation.newId();
-  const legs = draft.connect(
-    { ...head.tap, way: [peer] },
-    { carries: 'items', sieve: need, rate: want.rate, isShared: true },
-    starts,
-  );
+  const items: Want = { carries: 'items', sieve: need, rate: want.rate, isShared: true };
+  const legs = draft.connect({ ...head.tap, way: [peer] }, items, starts);
   const within = want.isShared ? draft.findWider(peer, legs[legs.length - 1].flow, need) : undefined;
   const { carries, isShared } = want;
-  const flow = {
-    id,
-    root: id,
-    peer,
-    to: peer,
-    carries,
-    isShared,
-    legs,
-    within,
-    head: { query: head.query, need, trial, prefer, owner },
-    segments: [{ id: situation.newId(), starts }],
-  };
+  const segments = [{ id: situation.newId(), starts }];
+  const work = { query: head.query, need, trial, prefer, owner };
+  const flow = { id, root: id, peer, to: peer, carries, isShared, legs, within, head: work, segments };
   draft.flows.set(id, flow);
   return draft.connect({ ...feed, flow, widenings: [] }, { ...want, root: id }, starts);
 }
@@ -71,10 +53,8 @@ function install(
   const draft = new Draft(routing, situation);
   const legs = connectHead(draft, option, demand, need, situation);
   const input = legs[legs.length - 1].flow;
-  const within =
-    want.carries === 'items' && want.isShared && !isPinned && !demand.trial
-      ? draft.findWider(peer, input, need)
-      : undefined;
+  const mayPickFromFlow = want.carries === 'items' && want.isShared && !isPinned && !demand.trial;
+  const within = mayPickFromFlow ? draft.findWider(peer, input, need) : undefined;
   const chain = chainTo(input, draft.flows);
   const started = [...chain.filter((flow) => !routing.flows.has(flow.id)), { within }];
   const taken: Decision['taken'] = Object.fromEntries([
@@ -96,29 +76,25 @@ function bestOfEachKind(options: readonly Option[]): Option[] {
 }
 
 /** The routing with one more subscription, by the cheapest option that fits. Throws NoRoom if none does. */
-export function addSubscription(wish: Demand, routing: Routing, situation: Situation): Routing {
-  const { source, topology } = situation;
-  const isMesh = !topology.isLinked(source) && !topology.isLinked(wish.peer);
-  // In a full mesh, all queries share one pass at the source, and one that is placed elsewhere reads the stream itself.
-  const demand = isMesh && !wish.isPlaced ? { ...wish, peer: source } : wish;
-  const need = demand.fallback
-    ? unite(knownNeedOf(demand.query), knownNeedOf(demand.fallback))
-    : knownNeedOf(demand.query);
+export function addSubscription(asked: Demand, routing: Routing, situation: Situation): Routing {
+  const streamPeer = situation.source;
+  const isMesh = !situation.topology.isLinked(streamPeer) && !situation.topology.isLinked(asked.peer);
+  // In a full mesh, queries share one pass at the stream's peer. One that is placed elsewhere reads the stream itself.
+  const demand = isMesh && !asked.isPlaced ? { ...asked, peer: streamPeer } : asked;
+  const { query, fallback, peer } = demand;
+  const need = fallback ? unite(knownNeedOf(query), knownNeedOf(fallback)) : knownNeedOf(query);
   const before = new Room(routing, situation);
-  const obstacleTo = (after: Routing): string | undefined => new Room(after, situation).obstacleSince(before);
   const list = (room?: Room): Option[] =>
-    listOptions({ demand, need, routing, situation: isMesh ? { ...situation, source: demand.peer } : situation, room });
+    listOptions({ demand, need, routing, situation: isMesh ? { ...situation, source: peer } : situation, room });
 
   const shortest = list();
-  if (shortest.length === 0) throw new NoRoom(`no links lead from the stream's peer "${source}" to "${demand.peer}"`);
+  if (shortest.length === 0) throw new NoRoom(`no links lead from the stream's peer "${streamPeer}" to "${peer}"`);
   const failed: Alternative[] = [];
   const attempt = (option: Option, others: readonly Option[]): Routing | undefined => {
     const losers = bestOfEachKind(others).filter((other) => other !== option && other.cost >= option.cost);
-    const after = install(option, demand, need, routing, situation, [
-      ...failed,
-      ...losers.map(({ description, cost }) => ({ description, cost })),
-    ]);
-    const obstacle = obstacleTo(after);
+    const alternatives = [...failed, ...losers.map(({ description, cost }) => ({ description, cost }))];
+    const after = install(option, demand, need, routing, situation, alternatives);
+    const obstacle = new Room(after, situation).obstacleSince(before);
     if (obstacle === undefined) return after;
     failed.push({ description: option.description, cost: option.cost, obstacle });
     return undefined;
@@ -130,9 +106,8 @@ export function addSubscription(wish: Demand, routing: Routing, situation: Situa
     demand.strategy === 'cost-based'
       ? list(before).filter(({ description }) => description !== shortest[0].description)
       : [];
-  for (const option of new Set(
-    [...screened.slice(0, CHECKS_MAX), ...bestOfEachKind(screened)].sort((a, b) => a.cost - b.cost),
-  )) {
+  const checked = [...screened.slice(0, CHECKS_MAX), ...bestOfEachKind(screened)].sort((a, b) => a.cost - b.cost);
+  for (const option of new Set(checked)) {
     const after = attempt(option, screened);
     if (after) return after;
   }

@@ -11,7 +11,7 @@ const APART = "shown as if it ran alone, since it may share flows with others' s
 /** Each subscription takes its own flow by the shortest way, and runs all of its query at the end. */
 function withoutSharing(
   routing: Routing,
-  source: string,
+  streamPeer: string,
   topology: Topology,
   sieveOf: (sink: RouteEnd) => Sieve,
 ): Routing {
@@ -19,7 +19,7 @@ function withoutSharing(
   const sinks = new Map<string, RouteEnd>();
   const ways = new Map<string, readonly string[]>();
   for (const sink of routing.sinks.values()) {
-    const way = ways.get(sink.peer) ?? topology.waysTo(sink.peer).get(source) ?? [];
+    const way = ways.get(sink.peer) ?? topology.waysTo(sink.peer).get(streamPeer) ?? [];
     ways.set(sink.peer, way);
     const segments = [{ id: '', starts: [], sieve: sieveOf(sink) }];
     let flow: string | null = null;
@@ -36,13 +36,13 @@ function withoutSharing(
 }
 
 /** The same subscriptions as the conventional strategy would route them if every link had room: with a whole copy each. */
-export function conventionalOf(routing: Routing, source: string, topology: Topology): Routing {
-  return withoutSharing(routing, source, topology, () => WHOLE_STREAM);
+export function conventionalOf(routing: Routing, streamPeer: string, topology: Topology): Routing {
+  return withoutSharing(routing, streamPeer, topology, () => WHOLE_STREAM);
 }
 
 /** The same subscriptions, each with the items that it needs, and with no trace of what it has in common with any other. */
-export function apartOf(routing: Routing, source: string, topology: Topology, costs: CostModel): Routing {
-  const { flows, sinks } = withoutSharing(routing, source, topology, ({ need }) => need);
+export function apartOf(routing: Routing, streamPeer: string, topology: Topology, costs: CostModel): Routing {
+  const { flows, sinks } = withoutSharing(routing, streamPeer, topology, ({ need }) => need);
   const forget = (sink: RouteEnd): RouteEnd => {
     const cost = chainTo(inputOf(sink), flows).length * costs.rateOf(sink.need).bytes;
     const { strategy } = sink.decision;

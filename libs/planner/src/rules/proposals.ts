@@ -14,10 +14,8 @@ export function describeWay(payload: string, way: readonly string[]): string {
 export function describeTap({ flow, peer, widenings }: Tap): [kind: string, text: string] {
   if (!flow) return ['source', `read the stream at ${peer}`];
   if (widenings.length === 0) return ['reuse', `reuse the ${flow.carries} that flow to ${peer}`];
-  return [
-    'widen',
-    `widen the flow ${widenings.map((widened) => `${widened.peer} -> ${widened.to}`).join(', ')}${widenings.includes(flow) ? '' : ` and read it at ${peer}`}`,
-  ];
+  const hops = widenings.map((widened) => `${widened.peer} -> ${widened.to}`).join(', ');
+  return ['widen', `widen the flow ${hops}${widenings.includes(flow) ? '' : ` and read it at ${peer}`}`];
 }
 
 export function feedsFrom(taps: readonly Tap[], { rate }: Want, { demand, situation, room }: Search): Feed[] {
@@ -37,11 +35,8 @@ export function runningOnTheWay(
   remainder?: Query,
 ): Option[] {
   const { demand, need, situation, workplaces } = search;
-  const want: Want = {
-    carries,
-    rate: situation.costs.yieldOf(query, need, demand.trial),
-    isShared: carries === 'panes',
-  };
+  const rate = situation.costs.yieldOf(query, need, demand.trial);
+  const want: Want = { carries, rate, isShared: carries === 'panes' };
   const handicap = demand.strategy === 'cost-based' && demand.prefer !== 'traffic' ? HANDICAP[carries] : 1;
   return feedsFrom(workplaces, want, search).map((feed) => {
     const { way, ...tap } = feed;

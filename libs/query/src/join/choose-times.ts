@@ -1,4 +1,13 @@
-import { findExpr, isSameValue, printExpr, QueryError, reachesOf, replaceItem, type Expr, type JoinLink } from '#plan';
+import {
+  containsExpr,
+  isSameValue,
+  printExpr,
+  QueryError,
+  reachesOf,
+  replaceItem,
+  type Expr,
+  type JoinLink,
+} from '#plan';
 import { arithmetic, call, compare, literal } from '../build.js';
 import { membersIn, type JoinSource } from './source.js';
 import { boundsOf, type Bound, type Quantity } from './time-bounds.js';
@@ -17,9 +26,7 @@ const TIME_NAME = /time|jd|epoch|date|start|stop|(?<![a-z])(?:t|ts|t0|met|tai|ut
 const OTHER_NAME = /mag|flux|energy|(?<![a-z])(?:ra|dec?|raj|dej|g?lon|g?lat|en|x|y|z)(?![a-z])/i;
 
 function mentions(expr: Expr, part: Expr | undefined): boolean {
-  return (
-    part !== undefined && findExpr(expr, (candidate): candidate is Expr => isSameValue(candidate, part)) !== undefined
-  );
+  return part !== undefined && containsExpr(expr, (candidate) => isSameValue(candidate, part));
 }
 
 function isSame(a: Quantity, b: Quantity | undefined): boolean {

@@ -1,6 +1,9 @@
 import { identityOf, type Expr } from '#plan';
 import { arithmetic, literal, numberIn } from '../build.js';
 
+/** These functions leave a number as it is. */
+const CONVERSIONS = ['data', 'number', 'xs:double', 'xs:decimal'];
+
 export type Term = readonly [factor: number, atom: Expr];
 
 /** A sum of terms and a constant. An atom is anything that is no such sum. */
@@ -26,11 +29,7 @@ export function sum(a: LinearForm, b: LinearForm): LinearForm {
 export function linearFormOf(expr: Expr): LinearForm {
   const number = numberIn(expr);
   if (number !== undefined) return { terms: [], constant: Number(number) };
-  if (
-    expr.kind === 'call' &&
-    ['data', 'number', 'xs:double', 'xs:decimal'].includes(expr.name) &&
-    expr.operands[0].kind !== 'literal'
-  )
+  if (expr.kind === 'call' && CONVERSIONS.includes(expr.name) && expr.operands[0].kind !== 'literal')
     return linearFormOf(expr.operands[0]);
   if (expr.kind === 'arithmetic') {
     const { operator } = expr;

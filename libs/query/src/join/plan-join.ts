@@ -46,16 +46,9 @@ function nearLinkOf(test: Expr, sources: readonly JoinSource[]): JoinLink | unde
   const [ra1, dec1, ra2, dec2] = operands.map((angle) => ownerOf(angle, sources));
   const isFixed = terms.length === 0 && radius >= 0 && radius < 180;
   if (!isFixed || !ra1 || !ra2 || ra1[0] !== dec1?.[0] || ra2[0] !== dec2?.[0] || ra1[0] === ra2[0]) return undefined;
-  return {
-    kind: 'near',
-    from: ra1[0],
-    to: ra2[0],
-    places: [
-      [ra1[1], dec1[1]],
-      [ra2[1], dec2[1]],
-    ],
-    radius,
-  };
+  const first = [ra1[1], dec1[1]] as const;
+  const second = [ra2[1], dec2[1]] as const;
+  return { kind: 'near', from: ra1[0], to: ra2[0], places: [first, second], radius };
 }
 
 /** Lateness is in the unit of the stream's time path, so another time doesn't get it. */
@@ -98,17 +91,13 @@ export function planJoin(sources: readonly JoinSource[], tests: readonly Expr[],
   const bare = sources.map((source, member) => memberOf(source, times, member));
   const members = sources.map(({ variable }, member) => {
     const later = [...above, ...times.tests, ...reads].map((expr) => substitute(expr, variable, ITEM));
-    return {
-      ...bare[member],
-      columns: joinColumns([], columnsOf([...expressionsOfMember({ members: bare, links }, member), ...later])),
-    };
+    const own = expressionsOfMember({ members: bare, links }, member);
+    return { ...bare[member], columns: joinColumns([], columnsOf([...own, ...later])) };
   });
   const [input, ...sides] = sources.map(({ plan, variable }, member) => {
     const own = tests.filter((_, i) => owners[i].length === 1 && owners[i][0] === member);
-    return filtered(
-      times.intervals[member] ? steering(plan) : plan,
-      ...own.map((test) => substitute(test, variable, ITEM)),
-    );
+    const items = times.intervals[member] ? steering(plan) : plan;
+    return filtered(items, ...own.map((test) => substitute(test, variable, ITEM)));
   });
   const bind = (expr: Expr): Expr =>
     sources.reduce(

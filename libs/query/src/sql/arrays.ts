@@ -118,10 +118,6 @@ export function memberwise(
 ): Expr {
   const members = membersOf(operands, context);
   if (!members) return build(operands);
-  return {
-    kind: 'for',
-    variable: members.variable,
-    input: members.array,
-    body: call(OR_NULL, build(members.operands)),
-  };
+  const { variable, array } = members;
+  return { kind: 'for', variable, input: array, body: call(OR_NULL, build(members.operands)) };
 }

@@ -7,9 +7,10 @@ import { bindExport, findExportOf, pluginFunctionsOf } from './plugin-calls.js';
 import type { TermOf } from './syntax.js';
 import { anyPasses, type Translator } from './translator.js';
 
-type Aggregate = (name: string, input: Expr) => Expr;
+/** Builds one of SQL's aggregates. `of` adds one of the engine's aggregates to the window, and gives its value. */
+type BuildAggregate = (of: (name: string, input: Expr) => Expr, input: Expr) => Expr;
 
-const AGGREGATES = new Map<string, (of: Aggregate, input: Expr) => Expr>(
+const AGGREGATES = new Map<string, BuildAggregate>(
   Object.entries({
     count: (of, input) => of('count', input),
     sum: (of, input) => of('sql:sum', input),
@@ -24,7 +25,7 @@ const AGGREGATES = new Map<string, (of: Aggregate, input: Expr) => Expr>(
     var_pop: (of, input) => squared(of('stddev-pop', input)),
     first: (of, input) => of('first', input),
     last: (of, input) => of('last', input),
-  } satisfies Record<string, (of: Aggregate, input: Expr) => Expr>),
+  } satisfies Record<string, BuildAggregate>),
 );
 const BY_PLAIN_NAME = new Map(Object.entries(SQL_FUNCTIONS).map(([name, own]) => [plainName(name), own]));
 const WINDOWS = ['tumble', 'hop'];
@@ -45,11 +46,7 @@ function addAggregate({ name, at }: TermOf<'call'>, { surroundings }: Translator
   );
 }
 
-function aggregateCall(
-  term: TermOf<'call'>,
-  build: (of: Aggregate, input: Expr) => Expr,
-  translator: Translator,
-): Expr {
+function aggregateCall(term: TermOf<'call'>, build: BuildAggregate, translator: Translator): Expr {
   const { name, operands, filter, at } = term;
   checkArity(name, operands.length, [1, 1], at);
   const { value } = operands[0];
@@ -65,12 +62,8 @@ function pluginCall(term: TermOf<'call'>, translator: Translator): Expr {
   const { plugins } = translator.surroundings;
   const found = findExportOf(term, plugins);
   if (!found) {
-    const known = [
-      ...Object.keys(SQL_FUNCTIONS),
-      ...AGGREGATES.keys(),
-      ...GEOMETRY_FUNCTIONS,
-      ...pluginFunctionsOf(plugins),
-    ];
+    const builtIn = [...Object.keys(SQL_FUNCTIONS), ...AGGREGATES.keys(), ...GEOMETRY_FUNCTIONS];
+    const known = [...builtIn, ...pluginFunctionsOf(plugins)];
     throw new QueryError(`There is no function ${name}().${suggest(name, known)}`, at);
   }
   const [, { kind }] = found;

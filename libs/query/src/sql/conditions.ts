@@ -1,6 +1,6 @@
 import type { Numeric } from '#batch';
 import { encodeConstants, ONE_MEMBER_BETWEEN } from '#functions';
-import { allOf, conjunctsOf, QueryError, replaceItem, type ComparisonOperator, type Expr } from '#plan';
+import { allOf, anyOf, conjunctsOf, QueryError, replaceItem, type ComparisonOperator, type Expr } from '#plan';
 import { arithmetic, call, checkedCall, compare, literal, numberIn, strictly } from '../build.js';
 import { mayBeSeveral, membersOf, membersOfUnseenParent } from './arrays.js';
 import { isGeometryTest, geometryTest } from './geometry.js';
@@ -11,10 +11,6 @@ import { truthTest, type Translator } from './translator.js';
 const OPPOSITES = { '=': '!=', '!=': '=', '<': '>=', '<=': '>', '>': '<=', '>=': '<' } as const;
 /** A longer list of constants is looked up in a set. */
 const LISTED_MAX = 32;
-
-function anyOf(operands: readonly Expr[]): Expr {
-  return operands.length === 1 ? operands[0] : { kind: 'or', operands };
-}
 
 /** For a test that is never NULL. */
 function decided(test: Expr, holds: boolean): Expr {
@@ -81,11 +77,8 @@ function membership(operands: readonly Expr[], holds: boolean, translator: Trans
 /** LIKE takes one text, so it is asked of each member in turn. */
 function likeness({ operator, at }: TermOf<'operation'>, { surroundings }: Translator): Test {
   const cased = (text: Expr): Expr => (operator === 'like' ? text : call('lower-case', text));
-  const test: Test = (operands, holds) =>
-    truthTest(
-      strictly(operands, (texts) => checkedCall('sql:like', texts.map(cased), at)),
-      holds,
-    );
+  const like = (texts: Expr[]): Expr => checkedCall('sql:like', texts.map(cased), at);
+  const test: Test = (operands, holds) => truthTest(strictly(operands, like), holds);
   return ([subject, ...rest], holds) => {
     if (!mayBeSeveral(subject)) return test([subject, ...rest], holds);
     const variable = surroundings.newVariable();
@@ -138,12 +131,8 @@ function subqueryTest({ select, member, at }: TermOf<'subquery'>, holds: boolean
   const [{ variable, table }] = names.bindings;
   const some = (...tests: Expr[]): Expr => {
     const operands = [...(select.where ? conjunctsOf(inner.test(select.where)) : []), ...tests];
-    return {
-      kind: 'some',
-      variable,
-      input: { kind: 'catalog', label: table.name, at },
-      body: operands.length > 0 ? allOf(operands) : literal(true),
-    };
+    const body = operands.length > 0 ? allOf(operands) : literal(true);
+    return { kind: 'some', variable, input: { kind: 'catalog', label: table.name, at }, body };
   };
   const [{ term }, ...others] = select.selected;
   // It refuses an aggregate, which would give a row even for no match.
@@ -157,11 +146,8 @@ function subqueryTest({ select, member, at }: TermOf<'subquery'>, holds: boolean
   return allOf([call('not', isFound), call('not', hasNull), anyOf([call('exists', subject), call('not', some())])]);
 }
 
-function temporalTest(
-  { kind, events, within, at }: TermOf<'meets' | 'precedes'>,
-  holds: boolean,
-  translator: Translator,
-): Expr {
+function temporalTest(term: TermOf<'meets' | 'precedes'>, holds: boolean, translator: Translator): Expr {
+  const { kind, events, within, at } = term;
   const [a, b] = events.map((name) => translator.surroundings.names.require(name));
   const timeOf = (binding: Binding, path: 'time' | 'end'): Expr => {
     const own = binding.timing[path];

@@ -1,10 +1,10 @@
 import { FUNCTIONS, type FunctionDefinition } from '#functions';
 import { EMPTY, type Expr, type Place } from '#plan';
-import { arithmetic, arityOf, call, checkedCall, compare, literal, strictly } from '../build.js';
-import { choice, divide } from './translator.js';
+import { arithmetic, arityOf, call, checkedCall, choice, compare, literal, strictly, type Arity } from '../build.js';
+import { divide } from './translator.js';
 
 interface SqlFunction {
-  readonly arity: readonly [least: number, most: number];
+  readonly arity: Arity;
   readonly build: (operands: readonly Expr[], at: Place) => Expr;
   /** It takes an array as a whole. The others are applied to each member. */
   readonly takesArrays?: boolean;

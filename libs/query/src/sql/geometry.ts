@@ -1,7 +1,7 @@
 import { EMPTY, QueryError, type Expr } from '#plan';
-import { arithmetic, checkedCall, compare, inDegrees, literal } from '../build.js';
+import { arithmetic, checkedCall, compare, inDegrees } from '../build.js';
 import type { Term, TermOf } from './syntax.js';
-import { anyPasses, choice, type Translator } from './translator.js';
+import { anyPasses, verdict, type Translator } from './translator.js';
 
 /* ADQL's geometry, as calls of the sky: functions, which the planner and the indexes know. */
 
@@ -84,17 +84,10 @@ export function geometryTest(term: TermOf<'call'>, translator: Translator): Expr
     );
   if (figures.length !== 2 || figures.some(({ kind }) => kind !== 'circle'))
     throw new QueryError(`${term.name.toUpperCase()} takes a POINT and then a CIRCLE or POLYGON, or two CIRCLEs.`, at);
-  const distance = checkedCall(
-    'sky:distance',
-    figures.flatMap(({ numbers }) => numbers.slice(0, 2)),
-    at,
-  );
+  const centres = figures.flatMap(({ numbers }) => numbers.slice(0, 2));
+  const distance = checkedCall('sky:distance', centres, at);
   const reach = arithmetic(isContains ? '-' : '+', inDegrees(outer.numbers[2]), inDegrees(inner.numbers[2]));
-  return choice(
-    compare('<=', distance, reach),
-    literal(true),
-    choice(compare('>', distance, reach), literal(false), EMPTY),
-  );
+  return verdict((holds) => compare(holds ? '<=' : '>', distance, reach));
 }
 
 export function geometryValue(term: TermOf<'call'>, translator: Translator): Expr {
@@ -105,11 +98,7 @@ export function geometryValue(term: TermOf<'call'>, translator: Translator): Exp
   if (name === 'distance' && numbers.length === 4)
     return translator.memberwise(numbers, (own) => checkedCall('sky:distance', own, at));
   if (name.startsWith('coord') && numbers.length === 2) return inDegrees(numbers[name === 'coord1' ? 0 : 1]);
-  const usage =
-    name === 'distance'
-      ? 'takes two POINTs, or ra and dec twice'
-      : name.startsWith('coord')
-        ? 'takes a POINT'
-        : 'is no value; it stands inside CONTAINS, INTERSECTS or DISTANCE';
-  throw new QueryError(`${name.toUpperCase()} ${usage}.`, at);
+  if (name === 'distance') throw new QueryError('DISTANCE takes two POINTs, or ra and dec twice.', at);
+  if (name.startsWith('coord')) throw new QueryError(`${name.toUpperCase()} takes a POINT.`, at);
+  throw new QueryError(`${name.toUpperCase()} is no value; it stands inside CONTAINS, INTERSECTS or DISTANCE.`, at);
 }

@@ -1,4 +1,5 @@
 import {
+  containsExpr,
   dependsOn,
   findExpr,
   identityOf,
@@ -33,11 +34,8 @@ function windowOf({ name, operands, at }: TermOf<'call'>, translator: Translator
       'A window is TUMBLE(time, size) or HOP(time, step, size), with ROWS for the time to count items.',
       at,
     );
-  const isCount =
-    over.kind === 'name' &&
-    over.names.length === 1 &&
-    !over.names[0].isQuoted &&
-    over.names[0].text.toUpperCase() === 'ROWS';
+  const word = over.kind === 'name' && over.names.length === 1 ? over.names[0] : undefined;
+  const isCount = word?.isQuoted === false && word.text.toUpperCase() === 'ROWS';
   const [step, size = step] = extents.map((term) => {
     const value = numberIn(translator.value(term));
     if (typeof value === 'number' && value > 0 && (!isCount || Number.isSafeInteger(value))) return value;
@@ -99,21 +97,15 @@ export class Grouping {
     const isLoose = (part: Expr): boolean =>
       this.ofRows.surroundings.names.bindings.some(({ variable }) => dependsOn(part, variable));
     if (!isLoose(grouped)) return grouped;
-    const step = findExpr(grouped, (part): part is ExprOf<'path'> => part.kind === 'path' && isLoose(part))?.steps.at(
-      -1,
-    );
-    throw new QueryError(
-      `${step?.name ? `"${step.name}"` : '*'} must be in GROUP BY, or inside an aggregate.`,
-      step?.at ?? this.select.at,
-    );
+    const path = findExpr(grouped, (part): part is ExprOf<'path'> => part.kind === 'path' && isLoose(part));
+    const { name, at = this.select.at } = path?.steps.at(-1) ?? {};
+    throw new QueryError(`${name ? `"${name}"` : '*'} must be in GROUP BY, or inside an aggregate.`, at);
   }
 
   #translatorFor(otherwise: (term: TermOf<'name'>) => Expr | undefined): Translator {
     const named = (term: TermOf<'name'>): Expr | undefined => {
-      const field =
-        term.names.length === 1 &&
-        this.window.over !== 'stream' &&
-        WINDOW_COLUMNS.get(term.names[0].text.toLowerCase());
+      const mayNameField = term.names.length === 1 && this.window.over !== 'stream';
+      const field = mayNameField && WINDOW_COLUMNS.get(term.names[0].text.toLowerCase());
       return field ? this.#field(field) : otherwise(term);
     };
     return this.ofRows.with({ groups: { aggregate: (aggregate) => this.#add(aggregate), named } });
@@ -138,11 +130,10 @@ export class Grouping {
     const value = this.ofRows.value(aliased);
     const [name] = term.names;
     const columns = this.ofRows.surroundings.names.bindings.flatMap(({ children }) => children);
-    const isRead = (part: Expr): part is Expr =>
+    const isRead = (part: Expr): boolean =>
       part.kind === 'path' && meaningsOf(name, part.steps.slice(0, 1), (step) => step.name).length > 0;
-    return meaningsOf(name, columns, (column) => column.name).length > 0 || findExpr(value, isRead)
-      ? this.ofRows.value(term)
-      : value;
+    const isColumn = meaningsOf(name, columns, (column) => column.name).length > 0 || containsExpr(value, isRead);
+    return isColumn ? this.ofRows.value(term) : value;
   }
 
   #add(aggregate: WindowAggregate): Expr {

@@ -18,29 +18,24 @@ export interface Binding {
   readonly merged: readonly Name[];
 }
 
-function listed(names: readonly string[]): string {
-  return names.map((name) => `"${name}"`).join(' or ');
+function ambiguity({ text, at }: Name, spellings: readonly string[]): QueryError {
+  const choices = spellings.map((spelling) => `"${spelling}"`).join(' or ');
+  return new QueryError(`"${text}" could be ${choices}; write one, in quotes.`, at);
 }
 
 export function findTable(name: Name, tables: readonly Table[]): Table {
   const [label, version] = name.text.split(/(?=@)/);
   const byName = meaningsOf({ ...name, text: label }, tables, (table) => table.name);
   const found = byName.length > 0 ? byName : meaningsOf(name, tables, ({ settings }) => settings?.eventType);
-  if (found.length === 0)
-    throw new QueryError(
-      `There is no stream or catalogue "${name.text}".${suggest(
-        name.text,
-        tables.map((table) => table.name),
-      )}`,
-      name.at,
-    );
+  if (found.length === 0) {
+    const known = tables.map((table) => table.name);
+    throw new QueryError(`There is no stream or catalogue "${name.text}".${suggest(name.text, known)}`, name.at);
+  }
   if (found.length === 1) return version === undefined ? found[0] : { ...found[0], name: found[0].name + version };
   if (found.every((table) => table.name === found[0].name))
     throw new QueryError(`"${name.text}" is both a stream and a catalogue. Give one of them another name.`, name.at);
-  throw new QueryError(
-    `"${name.text}" could be ${listed(found.map((table) => table.name))}; write one, in quotes.`,
-    name.at,
-  );
+  const spellings = found.map((table) => table.name);
+  throw ambiguity(name, spellings);
 }
 
 export function rowOf({ variable }: Binding): Expr {
@@ -52,8 +47,7 @@ export function pathInto(input: Expr, names: readonly Name[], known: readonly Fi
   const steps = names.map((name): Step => {
     const fields = meaningsOf(name, known, writtenName);
     const spellings = [...new Set(fields.map(writtenName))];
-    if (spellings.length > 1)
-      throw new QueryError(`"${name.text}" could be ${listed(spellings)}; write one, in quotes.`, name.at);
+    if (spellings.length > 1) throw ambiguity(name, spellings);
     const text = spellings.at(0) ?? name.text;
     const lowerCase = text.toLowerCase();
     const isOnlySpelling = known
@@ -61,14 +55,8 @@ export function pathInto(input: Expr, names: readonly Name[], known: readonly Fi
       .every((other) => other === text || other.length !== text.length || other.toLowerCase() !== lowerCase);
     known = fields.length === 1 ? fields[0].children : fields.flatMap(({ children }) => children);
     const [node, own] = text.startsWith('@') ? (['attribute', text.slice(1)] as const) : (['element', text] as const);
-    return {
-      axis: 'child',
-      node,
-      name: own,
-      anyCase: (!name.isQuoted && isOnlySpelling) || undefined,
-      predicates: [],
-      at: name.at,
-    };
+    const anyCase = (!name.isQuoted && isOnlySpelling) || undefined;
+    return { axis: 'child', node, name: own, anyCase, predicates: [], at: name.at };
   });
   return pathFrom(input, steps);
 }
@@ -122,12 +110,8 @@ export class Names {
       .map(({ alias }) => `${alias.text}.${name.text}`)
       .join(' or ');
     const known = bindings.flatMap(({ children }) => children.map(writtenName));
-    const fault =
-      owners.length > 0
-        ? 'Several tables have'
-        : unknown.length > 0
-          ? "It isn't known yet which table has"
-          : 'No table has had';
+    const faultWithoutOwner = unknown.length > 0 ? "It isn't known yet which table has" : 'No table has had';
+    const fault = owners.length > 0 ? 'Several tables have' : faultWithoutOwner;
     const hint = owners.length + unknown.length === 0 ? suggest(name.text, known) : '';
     throw new QueryError(`${fault} "${name.text}".${hint} Name its table, as in ${choices}.`, name.at);
   }

@@ -43,9 +43,7 @@ export function parseTableName(tokens: Tokens, what: string): Name {
 
 function parseInParentheses(tokens: Tokens): Select {
   tokens.expect('(');
-  const select = parseSelect(tokens);
-  tokens.expect(')');
-  return select;
+  return tokens.closed(parseSelect(tokens));
 }
 
 function parseSources(tokens: Tokens, terms: TermParser): Source[] {
@@ -57,9 +55,7 @@ function parseSources(tokens: Tokens, terms: TermParser): Source[] {
   const joined = (own: Source): Source => {
     if (!tokens.take('USING', '('))
       return { ...own, on: tokens.take('ON') ? terms.term() : tokens.expected('ON or USING') };
-    const using = tokens.list(() => parseName(tokens, 'a column'));
-    tokens.expect(')');
-    return { ...own, using };
+    return { ...own, using: tokens.closed(tokens.list(() => parseName(tokens, 'a column'))) };
   };
   const sources = [source(false)];
   for (;;) {
@@ -73,11 +69,8 @@ function parseSources(tokens: Tokens, terms: TermParser): Source[] {
 function parseSelected(tokens: Tokens, terms: TermParser): Selected {
   const first = tokens.peek();
   const term = terms.term();
-  return {
-    term,
-    text: tokens.textFrom(first).replace(/\s+/g, ' '),
-    alias: term.kind === 'all' ? undefined : parseAlias(tokens),
-  };
+  const text = tokens.textFrom(first).replace(/\s+/g, ' ');
+  return { term, text, alias: term.kind === 'all' ? undefined : parseAlias(tokens) };
 }
 
 function parseView(tokens: Tokens): [Name, Select] {

@@ -3,7 +3,7 @@ import { QUERY_LIMITS } from '../limits.js';
 import { parseSelect, parseTableName } from './parse-select.js';
 import { parseStreamSettings, type DeclaredSettings } from './parse-stream.js';
 import { TermParser } from './parse-term.js';
-import { EVENT_TYPE, meaningsOf, type Rule, type Select, type TermOf } from './syntax.js';
+import { EVENT_TYPE, meaningsOf, type Name, type Rule, type Select, type TermOf } from './syntax.js';
 import { Tokens } from './tokens.js';
 
 type Meaning =
@@ -46,13 +46,9 @@ function withWholeEvents(select: Select): Select {
   if (others.length > 0 || select.eventType || only.alias || term.kind !== 'name' || term.names.length > 1)
     return select;
   const [source] = meaningsOf(term.names[0], select.from, ({ table }) => ('text' in table ? table.text : undefined));
-  if (source)
-    return {
-      ...select,
-      selected: [{ ...only, term: { ...term, kind: 'all', names: [source.alias ?? term.names[0]] } }],
-    };
-  if (!EVENT_TYPE.test(term.names[0].text)) return select;
-  return { ...select, eventType: term.names[0], selected: [{ ...only, term: { ...term, kind: 'all', names: [] } }] };
+  const allOf = (...names: Name[]): Select['selected'] => [{ ...only, term: { ...term, kind: 'all', names } }];
+  if (source) return { ...select, selected: allOf(source.alias ?? term.names[0]) };
+  return EVENT_TYPE.test(term.names[0].text) ? { ...select, eventType: term.names[0], selected: allOf() } : select;
 }
 
 function parseAction(tokens: Tokens): TermOf<'call'> {
@@ -85,9 +81,8 @@ function parseCreate(tokens: Tokens): Parsed {
 
 function parseDrop(tokens: Tokens): Parsed {
   tokens.take('MATERIALIZED');
-  const noun = (
-    tokens.takeAny('STREAM', 'VIEW', 'RULE') ?? tokens.expected('STREAM, VIEW or RULE')
-  ).toLowerCase() as 'view';
+  const word = tokens.takeAny('STREAM', 'VIEW', 'RULE') ?? tokens.expected('STREAM, VIEW or RULE');
+  const noun = word.toLowerCase() as Lowercase<typeof word>;
   const ifExists = tokens.take('IF', 'EXISTS');
   const { text: name, isQuoted } = parseTableName(tokens, 'a name');
   return { meaning: { kind: 'drop', noun, name, isQuoted, ifExists } };

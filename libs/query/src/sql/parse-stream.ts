@@ -78,14 +78,8 @@ function parsePath(tokens: Tokens, columns: readonly ColumnSpec[] | undefined): 
   do {
     const name = parseName(tokens, 'a column', true);
     const [column] = meaningsOf(name, columns ?? [], (own) => own.name) as (ColumnSpec | undefined)[];
-    if (columns && !column)
-      tokens.fail(
-        `There is no column "${name.text}".${suggest(
-          name.text,
-          columns.map((own) => own.name),
-        )}`,
-        name.at,
-      );
+    const known = columns?.map((own) => own.name);
+    if (known && !column) tokens.fail(`There is no column "${name.text}".${suggest(name.text, known)}`, name.at);
     const text = column?.name ?? name.text;
     if (/^@?[\p{L}_][\p{L}\p{N}_.-]*$/u.test(text)) path += path === '' ? text : `/${text}`;
     else path += `?"${text.replaceAll('&', '&amp;').replaceAll('"', '""')}"`;
@@ -94,34 +88,27 @@ function parsePath(tokens: Tokens, columns: readonly ColumnSpec[] | undefined): 
   return path;
 }
 
-function parseOption(
-  tokens: Tokens,
-  columns: readonly ColumnSpec[] | undefined,
-): [string, string | number | boolean | string[]] {
+type OptionKind = (typeof OPTIONS)[keyof typeof OPTIONS][1];
+
+function parseOptionValue(tokens: Tokens, kind: OptionKind, columns: readonly ColumnSpec[] | undefined): unknown {
+  if (kind === 'path') return parsePath(tokens, columns);
+  if (kind === 'string') return parseString(tokens, 'a name');
+  if (kind === 'names') return parseString(tokens, 'names with commas').match(/[^\s,]+/g) ?? [];
+  if (kind === 'boolean') return (tokens.takeAny('TRUE', 'FALSE') ?? tokens.expected('true or false')) === 'TRUE';
+  if (kind === 'number')
+    return tokens.peek().kind === 'number' ? Number(tokens.next().text) : tokens.expected('a number of 0 or more');
+  const choice = kind.find((own) => own === tokens.peek().text.toLowerCase()) ?? tokens.expected(kind.join(' or '));
+  tokens.next();
+  return choice;
+}
+
+function parseOption(tokens: Tokens, columns: readonly ColumnSpec[] | undefined): [setting: string, value: unknown] {
   const { text, at } = parseName(tokens, 'an option');
   const [setting, kind] =
     new Map(Object.entries(OPTIONS)).get(text.toLowerCase()) ??
     tokens.fail(`A stream has no option "${text}".${suggest(text, Object.keys(OPTIONS))}`, at);
   tokens.expect('=');
-  if (kind === 'path') return [setting, parsePath(tokens, columns)];
-  if (kind === 'string') return [setting, parseString(tokens, 'a name')];
-  if (kind === 'names')
-    return [
-      setting,
-      parseString(tokens, 'names with commas')
-        .split(/[\s,]+/)
-        .filter(Boolean),
-    ];
-  if (kind === 'boolean')
-    return [setting, (tokens.takeAny('TRUE', 'FALSE') ?? tokens.expected('true or false')) === 'TRUE'];
-  if (kind === 'number')
-    return [
-      setting,
-      tokens.peek().kind === 'number' ? Number(tokens.next().text) : tokens.expected('a number of 0 or more'),
-    ];
-  const choice = kind.find((own) => own === tokens.peek().text.toLowerCase()) ?? tokens.expected(kind.join(' or '));
-  tokens.next();
-  return [setting, choice];
+  return [setting, parseOptionValue(tokens, kind, columns)];
 }
 
 /** What follows the name in CREATE STREAM. */

@@ -33,8 +33,7 @@ export function parseTypeName(tokens: Tokens): TypeName {
   const isVarying = tokens.take('VARYING');
   if (!tokens.sees('(') || tokens.peek(1).kind !== 'number') return { ...name, sizes: [], isVarying };
   tokens.expect('(');
-  const sizes = tokens.list(() => parseSize(tokens));
-  tokens.expect(')');
+  const sizes = tokens.closed(tokens.list(() => parseSize(tokens)));
   return { ...name, sizes, isVarying };
 }
 
@@ -49,12 +48,8 @@ function constant(value: Expr, at: Place): Term {
 }
 
 function operation(operator: Operator, operands: readonly Term[], at = operands[0].at): Term {
-  return {
-    kind: 'operation',
-    operator,
-    operands,
-    ...above(operands, at, operator === 'case' ? Math.ceil(operands.length / 2) : 1),
-  };
+  const levels = operator === 'case' ? Math.ceil(operands.length / 2) : 1;
+  return { kind: 'operation', operator, operands, ...above(operands, at, levels) };
 }
 
 /** Reads expressions, from the loosest operator to the tightest. */
@@ -73,29 +68,18 @@ export class TermParser {
     const { tokens } = this;
     tokens.expect('(');
     if (tokens.sees('DISTINCT')) tokens.fail('Aggregates take no DISTINCT. Group by the value instead.');
-    const operands = tokens.sees(')') ? [] : tokens.list(() => this.#argument());
-    tokens.expect(')');
-    const filter = tokens.take('FILTER', '(', 'WHERE') ? this.#closed(this.term()) : undefined;
+    const operands = tokens.closed(tokens.sees(')') ? [] : tokens.list(() => this.#argument()));
+    const filter = tokens.take('FILTER', '(', 'WHERE') ? tokens.closed(this.term()) : undefined;
     if (tokens.sees('OVER', '(')) tokens.fail('There is no OVER. Group by a window, as in GROUP BY TUMBLE(t, 60).');
     const levels = name.toLowerCase() === 'coalesce' ? operands.length : 1;
-    return {
-      kind: 'call',
-      name,
-      operands,
-      filter,
-      ...above([...operands.map(({ value }) => value), filter], at, levels),
-    };
+    const values = operands.map(({ value }) => value);
+    return { kind: 'call', name, operands, filter, ...above([...values, filter], at, levels) };
   }
 
   #argument(): Argument {
     const name = this.tokens.sees('', '=>') ? parseName(this.tokens, "a parameter's name", true) : undefined;
     if (name) this.tokens.expect('=>');
     return { name, value: this.term() };
-  }
-
-  #closed<Result>(result: Result): Result {
-    this.tokens.expect(')');
-    return result;
   }
 
   #logic(operator: 'and' | 'or', parse: () => Term): Term {
@@ -165,10 +149,11 @@ export class TermParser {
   }
 
   #in(left: Term): Term {
-    this.tokens.expect('(');
-    if (this.tokens.sees('SELECT'))
-      return this.#closed({ kind: 'subquery', select: this.parseSelect(), member: left, ...above([left], left.at) });
-    return this.#closed(operation('in', [left, ...this.tokens.list(() => this.term())]));
+    const { tokens } = this;
+    tokens.expect('(');
+    if (tokens.sees('SELECT'))
+      return tokens.closed({ kind: 'subquery', select: this.parseSelect(), member: left, ...above([left], left.at) });
+    return tokens.closed(operation('in', [left, ...tokens.list(() => this.term())]));
   }
 
   #like(left: Term, word: 'LIKE' | 'ILIKE'): Term {
@@ -217,26 +202,23 @@ export class TermParser {
     if (named) return constant(CONSTANTS[named], at);
     if (tokens.take('*')) return { kind: 'all', names: [], at, depth: 0 };
     if (tokens.sees('(', 'SELECT')) tokens.fail('A SELECT is no value. Join its table, or use EXISTS or IN.');
-    if (tokens.take('(')) return this.#closed(this.term());
+    if (tokens.take('(')) return tokens.closed(this.term());
     if (tokens.take('CASE')) return this.#case(at);
-    if (tokens.take('EXISTS', '(')) return this.#closed({ kind: 'subquery', select: this.parseSelect(), at, depth: 1 });
+    if (tokens.take('EXISTS', '('))
+      return tokens.closed({ kind: 'subquery', select: this.parseSelect(), at, depth: 1 });
     if (tokens.take('CAST', '(')) {
       const input = this.term();
       tokens.expect('AS');
-      return this.#closed({ kind: 'cast', input, type: parseTypeName(tokens), ...above([input], at) });
+      return tokens.closed({ kind: 'cast', input, type: parseTypeName(tokens), ...above([input], at) });
     }
     if (tokens.take('ARRAY', '[')) {
-      const array = operation(
-        'array',
-        tokens.list(() => this.term()),
-        at,
-      );
-      return (tokens.expect(']'), array);
+      const members = tokens.list(() => this.term());
+      const array = operation('array', members, at);
+      tokens.expect(']');
+      return array;
     }
-    if (
-      ['INTERVAL', 'TIMESTAMP', 'DATE'].some((word) => tokens.sees(word)) &&
-      ['string', 'number'].includes(tokens.peek(1).kind)
-    )
+    const isTimeWord = ['INTERVAL', 'TIMESTAMP', 'DATE'].some((word) => tokens.sees(word));
+    if (isTimeWord && ['string', 'number'].includes(tokens.peek(1).kind))
       tokens.fail(
         "Times are numbers in their stream's own unit. For dates, use time:mjd('2026-03-01'), which counts days.",
       );

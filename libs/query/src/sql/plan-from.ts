@@ -65,22 +65,16 @@ function overCatalogs(catalogs: readonly FromTable[], tests: readonly Expr[], bo
   return catalogs.reduceRight((inner, { variable, table, leftOn, at }, i) => {
     const own = tests.filter((test) => catalogs.findLastIndex((catalog) => dependsOn(test, catalog.variable)) === i);
     const rows: Expr = { kind: 'catalog', label: table.name, at };
-    const matches =
-      leftOn &&
-      call('sql:or-null-row', {
-        kind: 'select',
-        input: rows,
-        predicate: { variable, test: { kind: 'and', operands: leftOn } },
-      });
+    const predicate = leftOn && { variable, test: { kind: 'and' as const, operands: leftOn } };
+    const matches = predicate && call('sql:or-null-row', { kind: 'select', input: rows, predicate });
     return { kind: 'for', variable, input: matches ?? rows, body: guarded(own, inner) };
   }, body);
 }
 
 /** `reads` are the expressions that will be given to `each`. */
 export function planFrom(tables: readonly FromTable[], tests: readonly Expr[], reads: readonly Expr[]): Rows {
-  const [streams, catalogs] = (['stream', 'catalog'] as const).map((kind) =>
-    tables.filter(({ table }) => table.kind === kind),
-  );
+  const streams = tables.filter(({ table }) => table.kind === 'stream');
+  const catalogs = tables.filter(({ table }) => table.kind === 'catalog');
   if (streams.length === 0)
     throw new QueryError(`A query reads a stream, and "${tables[0].table.name}" is a catalogue.`, tables[0].at);
   const outer = streams.find(({ leftOn }) => leftOn);

@@ -16,7 +16,7 @@ import {
   type Place,
   type Window,
 } from '#plan';
-import { call, compare, filtered, strictly } from '../build.js';
+import { compare, filtered } from '../build.js';
 import { indexCatalogs } from '../index-catalogs.js';
 import { QUERY_LIMITS, TOO_DEEP, TOO_MANY_PARTS } from '../limits.js';
 import type { PluginLibrary } from '../plugin-library.js';
@@ -29,13 +29,7 @@ import { findTable, Names, pathInto, rowOf } from './names.js';
 import { planFrom, type FromTable, type Rows } from './plan-from.js';
 import { resultRowOf } from './result-row.js';
 import { meaningsOf, type Name, type Select, type Source } from './syntax.js';
-import { Translator, type Rules } from './translator.js';
-
-const RULES: Rules = {
-  condition: conditionOf,
-  call: translateCall,
-  concatenate: (operands) => strictly(operands, (texts) => call('concat', ...texts)),
-};
+import { Translator } from './translator.js';
 
 /** With catalogues, an item may give several rows, which are built before they are grouped. */
 function planWindow(rows: Rows, { window, keys, aggregates }: Grouping): Window {
@@ -129,10 +123,8 @@ export class SelectPlanner {
       return new Names(bindings, names);
     };
     const enterMember = (at: Place): Names => new Names([this.bindUnnamed(at)], names);
-    return new Translator(
-      { names, plugins: this.plugins, newVariable: () => ++this.#variables, enter, enterMember },
-      RULES,
-    );
+    const surroundings = { names, plugins: this.plugins, newVariable: () => ++this.#variables, enter, enterMember };
+    return new Translator(surroundings, { condition: conditionOf, call: translateCall });
   }
 
   tableOf(name: Name, views: readonly Table[] = []): Table {

@@ -1,13 +1,13 @@
-import { fieldStep, pathFrom, type Expr, type Step } from '#plan';
+import { pathFrom, type Expr, type Step } from '#plan';
 import { rowOf } from './names.js';
 import type { Selected, Term } from './syntax.js';
 import type { Translator } from './translator.js';
 
-const CONTENT: readonly Step[] = (['attribute', 'element'] as const).map((node) => ({
-  ...fieldStep(''),
-  node,
-  name: undefined,
-}));
+/** These steps reach all attributes and all child elements. */
+const CONTENT: readonly Step[] = [
+  { axis: 'child', node: 'attribute', predicates: [] },
+  { axis: 'child', node: 'element', predicates: [] },
+];
 
 function ownNameOf(term: Term): string | undefined {
   if (term.kind === 'name') return term.names[term.names.length - 1].text;

@@ -1,4 +1,4 @@
-import type { Expr, Place } from '#plan';
+import type { ComparisonOperator, Expr, Place } from '#plan';
 
 export interface Name {
   readonly text: string;
@@ -41,12 +41,7 @@ export type Operator =
   | 'and'
   | 'or'
   | 'not'
-  | '='
-  | '!='
-  | '<'
-  | '<='
-  | '>'
-  | '>='
+  | ComparisonOperator
   | 'between'
   | 'in'
   | 'like'

@@ -47,7 +47,7 @@ function tokenize(text: string, firstLine: number): Token[] {
   let lineStart = 0;
   const pass = (passed: string): void => {
     for (const { index } of passed.matchAll(/\n/g)) {
-      line = line + 1;
+      line++;
       lineStart = offset + index + 1;
     }
     offset += passed.length;
@@ -64,10 +64,8 @@ function tokenize(text: string, firstLine: number): Token[] {
     }
     const written = matchAt(pattern, text, start) as string;
     pass(written);
-    const inner =
-      kind === 'string' || kind === 'quoted'
-        ? written.slice(1, -1).replaceAll(written[0].repeat(2), written[0])
-        : written;
+    const hasQuotes = kind === 'string' || kind === 'quoted';
+    const inner = hasQuotes ? written.slice(1, -1).replaceAll(written[0].repeat(2), written[0]) : written;
     tokens.push({ kind, text: inner, at, start, end: offset });
   }
 }
@@ -115,6 +113,12 @@ export class Tokens {
 
   expect(...expected: string[]): void {
     for (const own of expected) if (!this.take(own)) this.expected(/\w/.test(own) ? own : `"${own}"`);
+  }
+
+  /** Takes the closing parenthesis after something that has been parsed, and returns that. */
+  closed<Result>(result: Result): Result {
+    this.expect(')');
+    return result;
   }
 
   /** With commas between them. */

@@ -1,6 +1,6 @@
 import { FUNCTIONS } from '#functions';
 import { allOf, EMPTY, partsOf, QueryError, type Expr, type Place, type WindowAggregate } from '#plan';
-import { arithmetic, call, compare, literal, numberIn } from '../build.js';
+import { arithmetic, call, choice, compare, literal, numberIn, strictly } from '../build.js';
 import { QUERY_LIMITS, TOO_MANY_PARTS } from '../limits.js';
 import type { PluginLibrary } from '../plugin-library.js';
 import { mayBeSeveral, memberwise } from './arrays.js';
@@ -26,18 +26,13 @@ interface Surroundings {
 }
 
 /** The parts of the translation, which recurse through a Translator. */
-export interface Rules {
+interface Rules {
   /** Undefined for a term that is no condition. */
   condition(term: Term, holds: boolean, translator: Translator): Expr | undefined;
   call(term: TermOf<'call'>, translator: Translator): Expr;
-  concatenate(operands: readonly Expr[]): Expr;
 }
 
 const VALUE_OPERATORS = ['+', '-', '*', '/', '%', 'case', 'index'];
-
-export function choice(condition: Expr, then: Expr, otherwise: Expr): Expr {
-  return { kind: 'if', condition, then, otherwise };
-}
 
 /** The test that a truth value is true, or that it is false. An array is true if a member is, and false if only others are. */
 export function truthTest(value: Expr, holds: boolean): Expr {
@@ -84,11 +79,8 @@ export class Translator {
 
   /** The test that a condition is true, or with `holds` false, that it is false. */
   test(term: Term, holds = true): Expr {
-    return this.#once(
-      this.#known[`${holds}`],
-      term,
-      () => this.rules.condition(term, holds, this) ?? truthTest(this.value(term), holds),
-    );
+    const translate = (): Expr => this.rules.condition(term, holds, this) ?? truthTest(this.value(term), holds);
+    return this.#once(this.#known[`${holds}`], term, translate);
   }
 
   memberwise(operands: readonly Expr[], build: (operands: readonly Expr[]) => Expr): Expr {
@@ -130,12 +122,9 @@ export class Translator {
   #field({ input, name }: TermOf<'field'>): Expr {
     const from = this.value(input);
     if (from.kind !== 'plugin') return pathInto(from, [name]);
-    const outputs = from.use.signature.outputs.map((output) => ({
-      kind: 'element' as const,
-      name: output.name,
-      children: [],
-    }));
-    return pathInto(from, [name], outputs);
+    const { outputs } = from.use.signature;
+    const fields = outputs.map((output) => ({ kind: 'element' as const, name: output.name, children: [] }));
+    return pathInto(from, [name], fields);
   }
 
   /** Those of an array that have a place, or that pass a condition on their own fields. */
@@ -143,11 +132,8 @@ export class Translator {
     if (choosing.kind === 'operation' && !VALUE_OPERATORS.includes(choosing.operator)) {
       const names = this.surroundings.enterMember(choosing.at);
       const test = this.with({ names, groups: undefined }).test(choosing);
-      return {
-        kind: 'select',
-        input,
-        predicate: { variable: names.bindings[0].variable, test: { kind: 'and', operands: [test] } },
-      };
+      const [{ variable }] = names.bindings;
+      return { kind: 'select', input, predicate: { variable, test: { kind: 'and', operands: [test] } } };
     }
     const place = this.value(choosing);
     if (Number(numberIn(place)) < 1) throw new QueryError("An array's members are counted from 1.", choosing.at);
@@ -166,7 +152,7 @@ export class Translator {
       case '%':
         return this.memberwise(values(), ([left, right]) => divide(operator === '/' ? 'div' : 'mod', left, right));
       case '||':
-        return this.memberwise(values(), (texts) => this.rules.concatenate(texts));
+        return this.memberwise(values(), (texts) => strictly(texts, (own) => call('concat', ...own)));
       case 'array':
         return { kind: 'sequence', operands: values() };
       case 'index':

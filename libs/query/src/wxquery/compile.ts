@@ -3,13 +3,13 @@ import { QUERY_LIMITS, TOO_LONG } from '../limits.js';
 import { NO_PLUGINS, type PluginLibrary } from '../plugin-library.js';
 import { timingOf, type Table, type Timing } from '../tables.js';
 import { ParseContext } from './parse-context.js';
-import { grammar, parseAssignment } from './parse-expression.js';
+import { parseAssignment, parseSingle } from './parse-expression.js';
 import { planQuery } from './plan-query.js';
 import { findStream } from './stream-calls.js';
 
 function contextFor(text: string, plugins: PluginLibrary, firstLine: number): ParseContext {
   if (text.length > QUERY_LIMITS.characters) throw new QueryError(TOO_LONG);
-  return new ParseContext(text.replace(/\r\n?/g, '\n'), grammar, plugins, firstLine);
+  return new ParseContext(text.replace(/\r\n?/g, '\n'), parseSingle, plugins, firstLine);
 }
 
 function parseProlog(context: ParseContext): void {

@@ -1,7 +1,7 @@
 import { suggest } from '#common';
 import { AGGREGATORS, FUNCTIONS } from '#functions';
 import type { Expr } from '#plan';
-import { arityOf, checkArity, checkedCall } from '../build.js';
+import { arityOf, checkArity, checkedCall, type Arity } from '../build.js';
 import type { ParseContext } from './parse-context.js';
 import { parsePluginCall } from './parse-plugin-call.js';
 import { STREAM, WINDOW_FUNCTIONS } from './stream-calls.js';
@@ -21,18 +21,16 @@ const KNOWN = [
   'last',
 ];
 
-function arityOfSpecial(name: string): [least: number, most: number] {
+function arityOfSpecial(name: string): Arity {
   if (name === 'position' || name === 'last') return [0, 0];
   return [1, name === 'window:key' ? 2 : 1];
 }
 
 function parseOperands(context: ParseContext): Expr[] {
   const { scanner } = context;
-  const operands: Expr[] = [];
   scanner.expect('(');
-  if (scanner.take(')')) return operands;
-  do operands.push(context.single());
-  while (scanner.take(','));
+  if (scanner.take(')')) return [];
+  const operands = scanner.list(() => context.single());
   if (!scanner.take(')')) scanner.expected('"," or ")"');
   return operands;
 }

@@ -26,12 +26,9 @@ function constructedName(
   if (name.prefix === undefined)
     return kind === 'element' ? { ...name, uri: context.namespaces.get('') || undefined } : name;
   if (name.prefix === 'xml') return { ...name, uri: XML_NAMESPACE };
-  return name.uri
-    ? name
-    : context.scanner.fail(
-        `The prefix "${name.prefix}" is not declared. Start the query with: declare namespace ${name.prefix} = "...";`,
-        at,
-      );
+  if (name.uri) return name;
+  const declaration = `declare namespace ${name.prefix} = "...";`;
+  return context.scanner.fail(`The prefix "${name.prefix}" is not declared. Start the query with: ${declaration}`, at);
 }
 
 /** The opening brace has been taken. */

@@ -5,14 +5,6 @@ import type { PluginLibrary } from '../plugin-library.js';
 import { Bindings } from './bindings.js';
 import { Scanner } from './scanner.js';
 
-/** The productions that the other parts of the grammar recurse into. */
-export interface Grammar {
-  /** Expr: a list with commas. */
-  list(context: ParseContext): Expr;
-  /** ExprSingle. */
-  single(context: ParseContext): Expr;
-}
-
 interface Size {
   readonly depth: number;
   readonly parts: number;
@@ -31,24 +23,27 @@ export class ParseContext {
 
   constructor(
     text: string,
-    private readonly grammar: Grammar,
+    /** Parses XQuery's ExprSingle. It is passed in, since the parts of the grammar recurse into each other. */
+    private readonly parseSingle: (context: ParseContext) => Expr,
     readonly plugins: PluginLibrary,
     firstLine: number,
   ) {
     this.scanner = new Scanner(text, firstLine);
   }
 
+  /** Parses expressions with commas between them, which make a sequence. */
   list(): Expr {
-    return this.grammar.list(this);
+    const operands = this.scanner.list(() => this.single());
+    return operands.length === 1 ? operands[0] : { kind: 'sequence', operands };
   }
 
   single(): Expr {
-    return this.grammar.single(this);
+    return this.bounded(this.nested(() => this.parseSingle(this)));
   }
 
   /** Parses one level deeper. The focus, and the names that are bound there, end with it. */
   nested<Result>(parse: () => Result, focus = this.focus): Result {
-    if (++this.#depth > QUERY_LIMITS.nesting) this.#tooDeep();
+    if (++this.#depth > QUERY_LIMITS.nesting) this.scanner.fail(TOO_DEEP);
     const outerFocus = this.focus;
     const variables = this.#variables.enter();
     const namespaces = this.namespaces.enter();
@@ -91,7 +86,7 @@ export class ParseContext {
   /** Refuses an expression that operator chains or inlined variables have made too deep or too large. */
   bounded(expr: Expr): Expr {
     const { depth, parts } = this.#sizeOf(expr);
-    if (depth > QUERY_LIMITS.nesting) this.#tooDeep();
+    if (depth > QUERY_LIMITS.nesting) this.scanner.fail(TOO_DEEP);
     if (parts > QUERY_LIMITS.parts) this.scanner.fail(TOO_MANY_PARTS);
     return expr;
   }
@@ -110,9 +105,5 @@ export class ParseContext {
     const size = { depth: deepest + 1, parts };
     this.#sizes.set(expr, size);
     return size;
-  }
-
-  #tooDeep(): never {
-    return this.scanner.fail(TOO_DEEP);
   }
 }

@@ -1,6 +1,6 @@
 import { EMPTY, type Expr } from '#plan';
 import { Ordering } from './ordering.js';
-import type { Grammar, ParseContext } from './parse-context.js';
+import type { ParseContext } from './parse-context.js';
 import { parseOperators } from './parse-operators.js';
 
 /** `$x in EXPR`, more of them after commas, and then what `parseRest` reads with all of them bound. */
@@ -28,18 +28,11 @@ export function parseAssignment(context: ParseContext): void {
 /** `ordering` gets the `order by`, if there is one, and the `return` after it. */
 function parseClauses(context: ParseContext, ordering: Ordering): Expr {
   const { scanner } = context;
-  while (scanner.takeKeyword('let')) {
-    do parseAssignment(context);
-    while (scanner.take(','));
-  }
+  while (scanner.takeKeyword('let')) scanner.list(() => parseAssignment(context));
   if (scanner.takeKeyword('for')) return parseBindings(context, 'for', () => parseClauses(context, ordering));
   if (scanner.takeKeyword('where')) {
-    return {
-      kind: 'if',
-      condition: context.single(),
-      then: context.nested(() => parseClauses(context, ordering)),
-      otherwise: EMPTY,
-    };
+    const condition = context.single();
+    return { kind: 'if', condition, then: context.nested(() => parseClauses(context, ordering)), otherwise: EMPTY };
   }
   if (ordering.isNext()) return ordering.parse();
   if (scanner.sees(/group\s+by\b/y))
@@ -71,7 +64,7 @@ function parseIf(context: ParseContext): Expr {
   return { kind: 'if', condition, then, otherwise: context.single() };
 }
 
-function parseSingle(context: ParseContext): Expr {
+export function parseSingle(context: ParseContext): Expr {
   const { scanner } = context;
   const word = scanner.peekName();
   // Keywords are not reserved: inside a predicate, `for` alone is a field's name.
@@ -83,13 +76,3 @@ function parseSingle(context: ParseContext): Expr {
   if (isKeyword && (word === 'some' || word === 'every')) return parseQuantified(context);
   return isKeyword && word === 'if' ? parseIf(context) : parseOperators(context);
 }
-
-export const grammar: Grammar = {
-  single: (context) => context.bounded(context.nested(() => parseSingle(context))),
-  list(context) {
-    const operands: Expr[] = [];
-    do operands.push(context.single());
-    while (context.scanner.take(','));
-    return operands.length === 1 ? operands[0] : { kind: 'sequence', operands };
-  },
-};

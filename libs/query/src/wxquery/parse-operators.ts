@@ -10,11 +10,8 @@ const WORD_COMPARISONS = new Map<string, ComparisonOperator>(
 function parseUnary(context: ParseContext): Expr {
   const sign = context.scanner.take(/[-+]/y);
   if (sign === undefined) return parsePath(context);
-  return arithmetic(
-    '*',
-    literal(sign === '-' ? -1 : 1),
-    context.nested(() => parseUnary(context)),
-  );
+  const operand = context.nested(() => parseUnary(context));
+  return arithmetic('*', literal(sign === '-' ? -1 : 1), operand);
 }
 
 function parseChain(context: ParseContext, operators: RegExp, parseOperand: (context: ParseContext) => Expr): Expr {

@@ -24,10 +24,9 @@ function resolve(context: ParseContext, written: string, at: Place): [Manifest, 
   const { name, prefix, uri } = context.resolve(written);
   if (uri === undefined ? prefix !== DEFAULT_PREFIX : !uri.startsWith(NAMESPACE)) return undefined;
   const fail = (message: string): never => context.scanner.fail(message, at);
-  const manifest =
-    uri === undefined
-      ? findOwner(context.plugins, name, fail)
-      : findPlugin(context.plugins, uri.slice(NAMESPACE.length), fail);
+  const label = uri?.slice(NAMESPACE.length);
+  const { plugins } = context;
+  const manifest = label === undefined ? findOwner(plugins, name, fail) : findPlugin(plugins, label, fail);
   return [manifest, findExport(manifest, name, fail)];
 }
 

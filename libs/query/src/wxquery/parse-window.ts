@@ -43,11 +43,7 @@ export function parseWindow(context: ParseContext, input: Expr): Expr {
   const step = scanner.takeKeyword('step') ? parseExtent(context, 'step', !time) : size;
   const fault = faultOfOverlap(size, step);
   if (fault) scanner.fail(fault, at);
-  const keys: Expr[] = [];
-  if (scanner.takeKeyword('by')) {
-    do keys.push(onItem());
-    while (scanner.take(','));
-  }
+  const keys = scanner.takeKeyword('by') ? scanner.list(onItem) : [];
   if (barred && !scanner.take('|')) scanner.expected('"step", "by" or the closing "|"');
-  return windowCall(input, size, step, time, keys, at);
+  return windowCall(input, { size, step, time, keys }, at);
 }

@@ -29,19 +29,20 @@ function sourceOf(
   before: readonly JoinSource[],
   timingOf: (stream: string) => Timing,
 ): [JoinSource, Expr[]] {
-  const [{ plan, each } = {}, at] = [planSource(input), findStream(input)?.at];
+  const { plan, each } = planSource(input) ?? {};
+  const at = findStream(input)?.at;
   if (!plan || each?.kind !== 'item' || positionIn(body, variable))
     throw new QueryError('A join takes paths that start at stream(...), without windows or positions.', at);
   const tests = plan.kind === 'filter' ? conjunctsOf(plan.predicate) : [];
-  const crossing = tests.filter((test) => before.some((source) => dependsOn(test, source.variable)));
+  const crossing = tests.filter((test) => before.some((other) => dependsOn(test, other.variable)));
   const own = plan.kind === 'filter' ? filtered(plan.input, ...tests.filter((test) => !crossing.includes(test))) : plan;
   const { stream } = scanOf(plan);
   const isOnItems = stagesOf(own).every((stage) =>
     stage.kind === 'descend' ? stage.steps.every(({ leading }) => leading) : isAtItems(stage),
   );
-  const name = before.some((source) => source.name === stream) ? `${stream}#${before.length + 1}` : stream;
-  const source = { variable, name, plan: own, timing: timingOf(isOnItems ? stream : ''), at };
-  return [source, crossing.map((test) => replaceItem(test, { kind: 'variable', variable }))];
+  const name = before.some((other) => other.name === stream) ? `${stream}#${before.length + 1}` : stream;
+  const joined = { variable, name, plan: own, timing: timingOf(isOnItems ? stream : ''), at };
+  return [joined, crossing.map((test) => replaceItem(test, { kind: 'variable', variable }))];
 }
 
 /** For loops over several streams, one loop over their join. `inside` plans what the parts contain. */

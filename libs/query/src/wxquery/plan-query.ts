@@ -26,7 +26,7 @@ import { textOfLiteral } from './parse-constructor.js';
 import { planJoins } from './plan-joins.js';
 import { liftConditions, planSource, type Source } from './plan-source.js';
 import { planWindow } from './plan-window.js';
-import { asWindowCall, findStream, STREAM, WINDOW_FUNCTIONS, type PlannedStream } from './stream-calls.js';
+import { asWindowCall, findStream, isCall, STREAM, WINDOW_FUNCTIONS, type PlannedStream } from './stream-calls.js';
 
 /** An outer element with fixed attributes around one enclosed expression is the root; that expression is the query. */
 function splitRoot(element: ExprOf<'element' | 'attribute'>): [ResultRoot, Expr] {
@@ -62,10 +62,8 @@ function checkSelfContained(plan: Construct): void {
         'A stream can\'t be read here. To join streams, bind them one after another, as in: for $a in stream("a"), $b in stream("b") where ...',
         stream.at,
       );
-    const property = findExpr(
-      expr,
-      (part): part is ExprOf<'call'> => part.kind === 'call' && WINDOW_FUNCTIONS.includes(part.name),
-    );
+    const isProperty = (part: Expr): part is ExprOf<'call'> => WINDOW_FUNCTIONS.some((name) => isCall(part, name));
+    const property = findExpr(expr, isProperty);
     if (property) throw new QueryError(`${property.name}() takes a window's variable.`, property.at);
     checkVariables(expr, new Set());
   }

@@ -1,6 +1,6 @@
 import { FUNCTIONS } from '#functions';
 import {
-  findExpr,
+  containsExpr,
   isEmpty,
   ITEM,
   pathFrom,
@@ -28,9 +28,9 @@ const LEADING_STEPS_MAX = 2;
 /** Whether a predicate reads the value of its candidates, as `[. > 1]` does. */
 function readsValue({ variable, test }: Predicate): boolean {
   const isCandidate = (expr: Expr): boolean => expr.kind === 'variable' && expr.variable === variable;
-  const reads = (expr: Expr): expr is Expr =>
+  const reads = (expr: Expr): boolean =>
     (expr.kind === 'compare' || expr.kind === 'arithmetic') && (isCandidate(expr.left) || isCandidate(expr.right));
-  return findExpr(test, reads) !== undefined;
+  return containsExpr(test, reads);
 }
 
 /** Flags the steps that may stand for the root and the item. */
@@ -123,8 +123,6 @@ export function planSource(expr: Expr, needsValue = false): Source | undefined {
   }
   const position = positionIn(expr.body, expr.variable);
   if (position) refusePosition(position.at);
-  return liftConditions({
-    plan,
-    each: each.kind === 'item' ? substitute(expr.body, expr.variable, ITEM) : { ...expr, input: each },
-  });
+  const body = each.kind === 'item' ? substitute(expr.body, expr.variable, ITEM) : { ...expr, input: each };
+  return liftConditions({ plan, each: body });
 }

@@ -1,7 +1,7 @@
 import { AGGREGATORS } from '#functions';
 import {
   COLLECT,
-  findExpr,
+  containsExpr,
   fingerprint,
   ITEM,
   mapOperands,
@@ -61,10 +61,8 @@ function splitPath(call: WindowCall, needsValue: boolean): Contents {
   const steps = markLeading(input.steps, needsValue);
   const naming = steps.filter((step) => step.leading && !step.leading.needsValue);
   const isNamed = naming.length > 0 && naming.every((step) => step.axis === 'child' && step.name !== undefined);
-  return {
-    frame: { ...frame, itemNames: isNamed ? naming.map((step) => step.name ?? '') : undefined },
-    each: pathFrom(ITEM, steps),
-  };
+  const itemNames = isNamed ? naming.map((step) => step.name ?? '') : undefined;
+  return { frame: { ...frame, itemNames }, each: pathFrom(ITEM, steps) };
 }
 
 /** Whether a step from the window variable names the window's members, as `photon` does in `$w/photon/en`. */
@@ -85,10 +83,8 @@ function pathInWindow(members: LogicalPlan, steps: readonly Step[], needsValue: 
   const [first, ...rest] = steps;
   if (!namesMembers(first, members))
     return pathFrom(ITEM, isAtItems(members) ? markLeading(steps, needsValue, 1) : steps);
-  return pathFrom(
-    first.predicates.reduce<Expr>((input, predicate) => ({ kind: 'select', input, predicate }), ITEM),
-    rest,
-  );
+  const selected = first.predicates.reduce<Expr>((input, predicate) => ({ kind: 'select', input, predicate }), ITEM);
+  return pathFrom(selected, rest);
 }
 
 /** Undefined unless the expression goes through a window member by member. */
@@ -109,7 +105,7 @@ function contentsOf(expr: Expr, needsValue: boolean): Contents | undefined {
       : { frame, each: pathInWindow(frame.input, expr.steps, needsValue) };
   }
   const usesPosition = (variable: number): boolean =>
-    findExpr(expr, (part): part is Expr => part.kind === 'position' && part.variable === variable) !== undefined;
+    containsExpr(expr, (part) => part.kind === 'position' && part.variable === variable);
   if (expr.kind === 'select' ? isPositional(expr.predicate) : expr.kind === 'for' && usesPosition(expr.variable))
     return undefined;
   return { frame, each: expr.kind === 'path' ? pathFrom(inner.each, expr.steps) : { ...expr, input: inner.each } };
@@ -219,11 +215,8 @@ class WindowPlanner {
 
   #edgeValue(edge: string, frame: Frame, path: ExprOf<'path'>): Expr {
     const [first, ...rest] = path.steps;
-    const value = this.#aggregate(
-      { name: edge },
-      { frame, each: pathInWindow(frame.input, [{ ...first, predicates: [] }, ...rest], true) },
-      path,
-    );
+    const each = pathInWindow(frame.input, [{ ...first, predicates: [] }, ...rest], true);
+    const value = this.#aggregate({ name: edge }, { frame, each }, path);
     const { node, name } = rest[rest.length - 1];
     return node === 'text' || name === undefined ? value : { kind: node, name: { name }, content: [value] };
   }

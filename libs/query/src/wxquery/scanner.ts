@@ -1,4 +1,5 @@
 import { QueryError, type Place } from '#plan';
+import { lowerBound } from '#sky';
 
 const NAME_START = String.raw`\p{L}_`;
 const NAME_PART = String.raw`\p{L}\p{N}\p{M}_.\-`;
@@ -87,7 +88,8 @@ export class Scanner {
 
   peekName(): string | undefined {
     this.skip();
-    if (this.#namedAt !== this.offset) [this.#namedAt, this.#name] = [this.offset, this.#matchRaw(NAME)];
+    if (this.#namedAt !== this.offset) this.#name = this.#matchRaw(NAME);
+    this.#namedAt = this.offset;
     return this.#name;
   }
 
@@ -116,6 +118,13 @@ export class Scanner {
     if (!this.takeKeyword(word)) this.expected(`"${word}"`);
   }
 
+  /** Parses one or more members, with commas between them. */
+  list<Member>(parse: () => Member): Member[] {
+    const members = [parse()];
+    while (this.take(',')) members.push(parse());
+    return members;
+  }
+
   string(what: string): string {
     if (!this.sees(/["']/y)) this.expected(what);
     const quoted = this.takeRaw(/"(?:[^"]|"")*"|'(?:[^']|'')*'/y) ?? this.fail('This string is never closed.');
@@ -134,12 +143,7 @@ export class Scanner {
   }
 
   placeOf(offset: number): Place {
-    let line = 0;
-    for (let after = this.#lineStarts.length; after - line > 1;) {
-      const middle = (line + after) >>> 1;
-      if (this.#lineStarts[middle] <= offset) line = middle;
-      else after = middle;
-    }
+    const line = lowerBound(this.#lineStarts, offset + 1) - 1;
     return { line: line + this.firstLine, column: offset - this.#lineStarts[line] + 1 };
   }
 

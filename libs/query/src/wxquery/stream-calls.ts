@@ -44,10 +44,7 @@ export function findStream(expr: Expr): ExprOf<'call'> | undefined {
 
 export function windowCall(
   input: Expr,
-  size: number,
-  step: number,
-  time: Expr | undefined,
-  keys: Expr[],
+  { size, step, time, keys }: { size: number; step: number; time?: Expr; keys: Expr[] },
   at: Place,
 ): Expr {
   const extents = [time !== undefined, size, step].map((value): Expr => ({ kind: 'literal', value }));
@@ -59,9 +56,6 @@ export function asWindowCall(expr: Expr): WindowCall | undefined {
   const [input, ...rest] = expr.operands;
   const [overTime, size, step] = rest.slice(0, 3).map((operand) => Number((operand as ExprOf<'literal'>).value));
   const [time, ...keys] = rest.slice(3);
-  return {
-    input,
-    keys,
-    window: overTime ? { over: 'time', size, step, time, lateness: 0 } : { over: 'count', size, step },
-  };
+  const window: WindowSpec = overTime ? { over: 'time', size, step, time, lateness: 0 } : { over: 'count', size, step };
+  return { input, keys, window };
 }

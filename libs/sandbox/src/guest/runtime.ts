@@ -119,7 +119,8 @@ function perform(
   const inputs = inputSlots(signature, 'stream' in order ? order.stream : 0);
   const read = rowReader(given, others, mode === 'merge' ? signature.outputs : inputs);
   const out = new OutcomeWriter(mode === 'split' ? [...inputs, ...signature.parameters] : signature.outputs);
-  let [report, numbers]: [Report?, Float64Array?] = [];
+  let report: Report | undefined;
+  let numbers: Float64Array | undefined;
   if ('stream' in order) report = operate(definition, order, read, out);
   else if (mode !== 'map') splitOrMerge(definition, order, read, out);
   else if (signature.kind === 'operator')
@@ -147,12 +148,8 @@ export function run(
   others: string,
 ): [string, ArrayBuffer, string] {
   try {
-    const [report, results, otherResults] = perform(
-      exports,
-      JSON.parse(order) as Order,
-      new Float64Array(numbers),
-      JSON.parse(others) as unknown[],
-    );
+    const given = [JSON.parse(order) as Order, new Float64Array(numbers), JSON.parse(others) as unknown[]] as const;
+    const [report, results, otherResults] = perform(exports, ...given);
     return [JSON.stringify({ ...report, log }), results.buffer as ArrayBuffer, JSON.stringify(otherResults)];
   } catch (error) {
     if (isOutOfMemory(error)) throw error;

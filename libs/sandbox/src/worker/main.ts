@@ -1,14 +1,7 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { inMegabytes, PLUGIN_LIMITS } from '../limits.js';
-import {
-  NO_PROMISES,
-  NO_TAPE,
-  OUT_OF_MEMORY,
-  type Job,
-  type Reply,
-  type Report,
-  type WorkerSetup,
-} from '../protocol.js';
+import { NO_PROMISES, NO_TAPE, OUT_OF_MEMORY } from '../protocol.js';
+import type { Job, Reply, Report, WorkerSetup } from '../protocol.js';
 import { loadNative, loadSandboxed, type Engine } from './engines.js';
 import { traceMapper } from './traces.js';
 

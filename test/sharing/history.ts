@@ -39,7 +39,7 @@ class CheapPanes extends CostModel {
   }
 }
 
-/** Partitions interleave in any order. Results that match nothing come last. */
+/** Sorts results into the expected order, since partitions interleave freely. Results that match nothing come last. */
 function inOrderOf(expected: readonly string[], results: readonly string[]) {
   const left = [...results];
   const take = (wanted: string) => {
@@ -102,15 +102,15 @@ export class History {
   async subscribe() {
     const reference = this.#unasked.pop();
     if (!reference) return;
-    const situation = this.#situation();
+    const context = this.#context();
     const { lateness, late } = this.#timing;
     // Few queries can hold their windows back during a replay, so all of those replay.
     const canHoldWindows = reference.is === 'window' && reference.over === 'time' && lateness === undefined;
     const isReplay = this.random(reference.is === 'window' ? 2 : 4) === 0 || canHoldWindows;
-    const starts = isReplay ? situation.now.map(() => 0) : situation.now;
-    const query = withFiniteInput(plan(printQuery(reference), lateness && lateness / 10, late), [situation.now]);
+    const starts = isReplay ? context.now.map(() => 0) : context.now;
+    const query = withFiniteInput(plan(printQuery(reference), lateness && lateness / 10, late), [context.now]);
     const subscription = { id: `m${++this.#ids}`, query, starts };
-    const holdsWindows = canHoldWindows && situation.now[0] > 0;
+    const holdsWindows = canHoldWindows && context.now[0] > 0;
     const demand = {
       ...subscription,
       peer: this.#pick(this.#peers),
@@ -118,12 +118,12 @@ export class History {
       isPinned: false,
     };
     try {
-      const routing = addSubscription(demand, this.network.routing, situation);
+      const routing = addSubscription(demand, this.network.routing, context);
       const { decision, reads, legs, within } = routing.sinks.get(demand.id)!;
       this.#asked.set(demand.id, reference);
       this.events.add(reads);
       for (const taken of Object.values(decision.taken)) this.events.add(`${reads} ${taken}`);
-      this.#storedItems.set(demand.id, situation.now[0] - starts[0]);
+      this.#storedItems.set(demand.id, context.now[0] - starts[0]);
       if (holdsWindows) this.events.add(`${reads} of held windows`);
       if (legs.length > 1) this.events.add('replayed');
       if (within) this.events.add('picked from a wider flow');
@@ -139,7 +139,7 @@ export class History {
     const before = this.network.routing;
     if (before.sinks.size < 2) return;
     const id = this.#pick([...before.sinks.keys()]);
-    const after = removeSubscription(id, before, this.#situation());
+    const after = removeSubscription(id, before, this.#context());
     const lastSegment = ({ flows }: Routing, flow: string) => flows.get(flow)!.segments.at(-1)!.id;
     if ([...after.flows.keys()].some((flow) => lastSegment(before, flow) !== lastSegment(after, flow)))
       this.events.add('narrowed');
@@ -147,11 +147,11 @@ export class History {
     await this.#apply(after);
   }
 
-  /** The statistics drift, or the links are replaced. */
+  /** Changes the statistics or replaces the links, and replans. */
   async change() {
     if (this.random(2) === 0) this.#costs = this.#randomCosts();
     else this.#topology = this.#randomTopology();
-    const after = finish(replan(this.network.routing, this.#situation()));
+    const after = finish(replan(this.network.routing, this.#context()));
     expect(findStranded(after, this.#topology)).toEqual([]);
     if (after !== this.network.routing) this.events.add('rerouted');
     await this.#apply(after);
@@ -202,7 +202,7 @@ export class History {
     await this.network.apply(routing);
   }
 
-  #situation(): Situation {
+  #context(): Situation {
     return {
       source: '0',
       now: this.#published.map(({ length }) => length),

@@ -68,7 +68,7 @@ export class Network {
     await this.#ensure(output, 1);
   }
 
-  /** The routing passes through JSON, as in the catalogue, and the topics that it drops are deleted at once. */
+  /** Installs a routing. It passes through JSON, as in the metastore, and its dropped topics are deleted at once. */
   async apply(routing: Routing) {
     const stored = <Value>(values: ReadonlyMap<string, Value>) =>
       new Map<string, Value>(JSON.parse(JSON.stringify([...values])));
@@ -84,7 +84,7 @@ export class Network {
     for (const { peer } of this.#owners) this.#memberships.set(peer, this.#membershipOf(peer));
   }
 
-  /** Returns whether anything was left behind. */
+  /** Drops what all readers have passed, and returns whether there was any. */
   async collect() {
     const collected = collect(this.routing, this.partitions, (id, partition) => {
       const owner = this.#owners.find(
@@ -105,7 +105,7 @@ export class Network {
     await this.#step(owner, this.random(3) > 0, true);
   }
 
-  /** Until every peer has done all that it can. */
+  /** Runs until every peer has done all that it can. */
   async settle() {
     for (let isBusy = true; isBusy;) {
       isBusy = (await Promise.all(this.#owners.map((owner) => this.#step(owner, true)))).includes(true);
@@ -134,7 +134,7 @@ export class Network {
 
   #membershipOf(peer: string): Membership {
     const flows = [...this.routing.flows.values()].filter((flow) => flow.peer === peer);
-    const sinks = [...this.routing.sinks.values()].filter((sink) => sink.peer === peer);
+    const sinks = [...this.routing.sinks.values()].filter((end) => end.peer === peer);
     const members = [
       ...sinks.map(({ id, reads, remainder }) => ({ ...this.subscriptions.get(id)!, reads, remainder })),
       ...flows.flatMap((flow) => flow.segments.map((segment) => memberOf(flow, segment, this.#topicOf))),

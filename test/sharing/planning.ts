@@ -44,19 +44,19 @@ export class Planning {
 
   add(id: string, peer: string, text: string, strategy: Strategy = 'cost-based') {
     const demand = { id, peer, strategy, query: compileQuery(text), starts: [this.now], isPinned: false };
-    this.routing = addSubscription(demand, this.routing, this.#situation);
+    this.routing = addSubscription(demand, this.routing, this.#context);
     return this.routing.sinks.get(id)!;
   }
 
   remove(id: string) {
-    this.routing = removeSubscription(id, this.routing, this.#situation);
+    this.routing = removeSubscription(id, this.routing, this.#context);
   }
 
   replan() {
-    this.routing = finish(replan(this.routing, this.#situation));
+    this.routing = finish(replan(this.routing, this.#context));
   }
 
-  /** What flows on from now, as "ab: content". */
+  /** The flows that haven't stopped, each as "ab: content". */
   get flows() {
     return [...this.routing.flows.values()]
       .filter(({ stops }) => !stops)
@@ -64,7 +64,7 @@ export class Planning {
       .sort();
   }
 
-  get #situation(): Situation {
+  get #context(): Situation {
     const otherLoads = { links: new Map(), peers: new Map() };
     return {
       source: 'a',

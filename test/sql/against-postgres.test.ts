@@ -8,9 +8,9 @@ const rows = Object.fromEntries(
   ['a', 'b', 'c'].map((name, seed) => [name, new RandomSql(seededRandom(seed + 1)).rows(name === 'c' ? 12 : 60)]),
 );
 let postgres: PGlite;
-/** Untyped text, and JSON's types. */
+/** The tables as CSV, which is untyped text, and as JSON, which has types. */
 let formats: Loaded[][];
-/** The streams in no order of time. */
+/** The tables with their rows shuffled out of time order. */
 let unsorted: Loaded[];
 
 beforeAll(async () => {

@@ -6,7 +6,7 @@ const SEEDS = Number(process.env.SEEDS ?? 12);
 const LATENESS = 3;
 const RADIAN = Math.PI / 180;
 
-/** Nearly in time order, with ties, near the pole and around RA 0. A few are late. */
+/** Makes events that are nearly in time order, with ties, near the pole and around RA 0. A few are late. */
 function events(random: () => number, count: number, gap: number): Row[] {
   let clock = 0;
   return Array.from({ length: count }, (_, id) => {
@@ -40,7 +40,7 @@ function haversine(a: Row, b: Row) {
   return (2 * Math.asin(Math.sqrt(square))) / RADIAN;
 }
 
-/** The last of those with the latest time up to `t`. */
+/** Whether an event is the last of those that have the latest time up to `t`. */
 function isInForce(event: Row, all: Row[], t: number, byKey = false) {
   return (
     all

@@ -10,7 +10,7 @@ export interface Spellings {
 
 /** No 32-bit float is exactly one of the first three, and the last two are the same 32-bit float. */
 const MAGNITUDES = ['17.3', '18.1', '18.9', '17.5', '19.000001', '19.0000015'];
-/** As text these sort otherwise than as instants, and some are one instant. */
+/** These dates sort differently as text than as instants, and some of them are the same instant. */
 const DATES = [
   '2024-03-01',
   '2024-03-01T00:00:00Z',

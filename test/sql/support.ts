@@ -19,11 +19,11 @@ import { ndjson, read } from '../engine/run-query.js';
 export type Row = Record<string, any>;
 
 export interface Given {
-  /** As CSV or NDJSON, or as objects. */
+  /** The rows as XML, CSV or NDJSON, or as objects. */
   readonly rows: string | readonly object[];
   readonly kind?: Table['kind'];
   readonly settings?: Table['settings'];
-  /** The compiler doesn't know its columns. */
+  /** The compiler doesn't know the table's columns. */
   readonly isUnknown?: boolean;
 }
 
@@ -56,7 +56,7 @@ export class Driver {
   readonly query: Query;
   readonly rows: Row[] = [];
   readonly checkpoint = new Map<string, Buffer>();
-  /** By scan. */
+  /** The table that each scan reads. */
   readonly scanned: Loaded[];
   runner!: QueryRunner;
   readonly #datasets: Datasets;

@@ -1,13 +1,14 @@
 import { keepsAllColumns, stagesOf, occurrencesOf, type FieldsRead, type Expr, type Query, type Sieve } from '#plan';
 import { columnsOf, fieldsReadBy } from './need.js';
 
-/* Only Avro is decoded in part, and its items are packets. So an item that is merely handed on whole needs no decoding. */
+/* Only Avro is decoded in part, and its items are packets. An item that is only handed on whole needs no decoding. */
 
+/** If a query only filters its items and hands them on whole, gives an expression that counts how often it does. */
 function tallyOfItems({ plan: { input, result } }: Query): Expr | undefined {
   return stagesOf(input).every(({ kind }) => kind === 'scan' || kind === 'filter') ? occurrencesOf(result) : undefined;
 }
 
-/** Whether its results are its items themselves, whose packets must therefore be kept. */
+/** Whether a query's results are its input items themselves, whose packets must therefore be kept. */
 export function handsOnItems(query: Query): boolean {
   return tallyOfItems(query) !== undefined;
 }

@@ -4,20 +4,20 @@ import { fingerprint, ITEM, mapOperands, partsOf, type ComparisonOperator, type 
 import { encloses } from '#sky';
 import { skyTestOf, type SkyTest } from './sky-tests.js';
 
-/** Tests that must all hold. */
+/** A term of a sieve: a list of tests that must all hold. */
 export type Term = readonly Expr[];
 
-/** More terms would cost more to test than they save. */
+/** A sieve has at most this many terms. More would cost more to test than they save. */
 const TERMS_MAX = 32;
-/** Larger tests, and those past this number in a term, are left to the query itself. */
+/** Larger tests, and the tests past TESTS_MAX in a term, are left to the query's own filter. */
 const TEST_PARTS_MAX = 200;
 const TESTS_MAX = 32;
 const MIRRORED = { '=': '=', '!=': '!=', '<': '>', '<=': '>=', '>': '<', '>=': '<=' } as const;
 
-/** A test, and if it compares something with a number, its parts. */
+/** What implication needs to know of one test. `bound` is present if the test compares a subject with a number. */
 interface Atom {
   readonly key: string;
-  /** If it keeps a position to a fixed part of the sky. */
+  /** This is present if the test confines a position to a fixed part of the sky. */
   readonly sky?: SkyTest;
   readonly bound?: {
     readonly subject: Expr;
@@ -27,7 +27,7 @@ interface Atom {
   };
 }
 
-/** The tests that an IN list becomes have one subject, and so share this text. */
+/** The key is cached, since all the tests that an IN list becomes have the same subject. */
 const subjectKeyOf = oncePerObject<Expr, string>(fingerprint);
 
 export const atomOf = oncePerObject((test: Expr): Atom => {
@@ -42,7 +42,7 @@ export const atomOf = oncePerObject((test: Expr): Atom => {
   return { key: subjectKey + fingerprint(comparison), sky, bound };
 });
 
-/** Whether every number that is `known` to `a` is `wanted` to `b`. Beside a 32-bit float, two close bounds are one. */
+/** Whether `x known a` implies `x wanted b`. It must also hold for 32-bit floats, where two close bounds are equal. */
 function boundImplies(known: ComparisonOperator, a: number, wanted: ComparisonOperator, b: number): boolean {
   return (
     exactBoundImplies(known, a, wanted, b) && exactBoundImplies(known, roundedToFloat32(a), wanted, roundedToFloat32(b))
@@ -56,7 +56,7 @@ function exactBoundImplies(known: ComparisonOperator, a: number, wanted: Compari
   return wanted === '!=' ? isAbove || isBelow : wanted[0] === '>' ? isAbove : wanted[0] === '<' && isBelow;
 }
 
-/** SQL's NOT says that no member of an array passes a comparison. If none passes a wide one, none passes a narrow one. */
+/** SQL's NOT says that no member of an array passes a comparison. If none passes a wide one, none passes a narrower. */
 function isNegation(test: Expr): test is ExprOf<'call'> {
   return (
     test.kind === 'call' && test.name === 'not' && test.operands[0].kind === 'compare' && !atomOf(test.operands[0]).sky
@@ -64,8 +64,8 @@ function isNegation(test: Expr): test is ExprOf<'call'> {
 }
 
 /**
- * Tests are never combined: a path may have several values, and then `a >= 1 and a <= 1` holds without `a = 1`.
- * Nor is one turned into its opposite, since a missing value fails both `a < 1` and `a >= 1`.
+ * Whether one test implies another. Tests are never combined: a path may have several values, and then `a >= 1 and a <=
+ * 1` holds without `a = 1`. Nor are they negated, since a missing value fails both `a < 1` and `a >= 1`.
  */
 function testImplies(known: Expr, wanted: Expr): boolean {
   if (isNegation(known) && isNegation(wanted)) return testImplies(wanted.operands[0], known.operands[0]);
@@ -84,27 +84,29 @@ function termImplies(known: Term, wanted: Term): boolean {
   return wanted.every((test) => known.some((candidate) => testImplies(candidate, test)));
 }
 
-/** True only if every item that passes one of the `known` terms passes one of the `wanted`. When in doubt, false. */
+/** Whether each item that passes one of the `known` terms is sure to pass one of the `wanted`. In doubt it says no. */
 export function implies(known: readonly Term[], wanted: readonly Term[]): boolean {
   return known.every((term) => wanted.some((other) => termImplies(term, other)));
 }
 
-/** Keeps the first of those that stand for each other. */
-function without<Part>(parts: readonly Part[], isMadeNeedlessBy: (part: Part, other: Part) => boolean): Part[] {
-  return parts.reduce<Part[]>(
-    (kept, part) =>
-      kept.some((other) => isMadeNeedlessBy(part, other))
-        ? kept
-        : [...kept.filter((other) => !isMadeNeedlessBy(other, part)), part],
-    [],
-  );
+/** Adds parts to a list, and drops those that another makes needless. Of equivalent parts, the first is kept. */
+export function addNeeded<Part>(
+  parts: readonly Part[],
+  more: readonly Part[],
+  isMadeNeedlessBy: (part: Part, other: Part) => boolean,
+): readonly Part[] {
+  for (const part of more) {
+    if (parts.some((other) => isMadeNeedlessBy(part, other))) continue;
+    parts = [...parts.filter((other) => !isMadeNeedlessBy(other, part)), part];
+  }
+  return parts;
 }
 
 function tidyTerm(term: Term): Term {
-  return without(term, (test, other) => testImplies(other, test)).slice(0, TESTS_MAX);
+  return addNeeded([], term, (test, other) => testImplies(other, test)).slice(0, TESTS_MAX);
 }
 
-/** The narrowest term, made of their own tests, that both imply. */
+/** Gives the narrowest term that both terms imply and that is made of their own tests. */
 function hull(a: Term, b: Term): Term {
   const withBounds = (test: Expr): Expr[] =>
     test.kind === 'compare' && test.operator === '=' && atomOf(test).bound
@@ -113,7 +115,7 @@ function hull(a: Term, b: Term): Term {
   return tidyTerm([...a, ...b].flatMap(withBounds).filter((test) => termImplies(a, [test]) && termImplies(b, [test])));
 }
 
-/** Adds terms. Past the limit, a new one is merged with the term to which that adds the least `size`. */
+/** Adds terms to a list. Past the limit, a new term is merged with the old one whose `size` that increases least. */
 export function addTerms(
   terms: readonly Term[],
   more: readonly Term[],
@@ -130,7 +132,7 @@ export function addTerms(
   }, terms);
 }
 
-/** A sieve passes the items that spell a plain path otherwise, so it can take the path as SQL and WXQuery both may mean it. */
+/** Drops `anyCase` from plain paths, so that SQL and WXQuery share sieves. A sieve passes other spellings anyway. */
 function inOneSpelling(expr: Expr): Expr {
   const isPlain =
     expr.kind === 'path' && expr.input.kind === 'item' && expr.steps.every(({ predicates }) => predicates.length === 0);
@@ -146,7 +148,7 @@ function normalize(expr: Expr): Expr {
 
 const normalizeSubject = oncePerObject(normalize);
 
-/** With a constant on the right, with names in one spelling, and without its place in the query's text. */
+/** Rewrites a test with its constant on the right, with names in one spelling, and without its location in the text. */
 export function normalizeTest(test: Expr): Expr {
   if (test.kind !== 'compare') return normalize(test);
   const isMirrored = test.left.kind === 'literal' && test.right.kind !== 'literal';
@@ -161,7 +163,7 @@ function multiply(left: readonly Term[], right: readonly Term[]): readonly Term[
   return addTerms([], products);
 }
 
-/** Terms of which at least one holds whenever the predicate does. Tests that aren't `isUsable` are taken to hold. */
+/** Gives terms of which at least one holds whenever the predicate does. Tests that fail `isUsable` count as true. */
 export function termsOf(predicate: Expr, isUsable: (test: Expr) => boolean = () => true): readonly Term[] {
   const termsOfPart = (part: Expr): readonly Term[] => termsOf(part, isUsable);
   if (predicate.kind === 'or') return addTerms([], predicate.operands.flatMap(termsOfPart));

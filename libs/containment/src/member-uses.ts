@@ -1,7 +1,7 @@
 import type { Expr, Predicate, Step } from '#plan';
 import { Uses } from './uses.js';
 
-/** No field has this name, so a column that ends with it asks for the nodes above it and for none of their fields. */
+/** No field has this name, so a column that ends with it asks for the nodes above it, but for none of their fields. */
 const NO_FIELD = '';
 
 function isNamedChild({ axis, node, name, leading }: Step): boolean {
@@ -9,11 +9,11 @@ function isNamedChild({ axis, node, name, leading }: Step): boolean {
 }
 
 /**
- * Also looks into loops and predicates, so that a test on an alert's history needs only the fields that it names. That is
- * right for a reader that keeps each member of a list, even one of which no field is wanted. A sieve doesn't.
+ * Collects columns inside loops and predicates too, so that a test on an alert's history needs only the fields it
+ * names. That suits a reader, which keeps each member of a list even if no field of it is wanted. A sieve doesn't.
  */
 export class MemberUses extends Uses {
-  /** By variable, the column of the nodes that it stands for. */
+  /** For each variable, the column of the nodes that it stands for. */
   readonly #bound = new Map<number, string[]>();
 
   override read(expr: Expr): void {
@@ -26,7 +26,7 @@ export class MemberUses extends Uses {
     this.read(expr.body);
   }
 
-  /** The column of an expression's nodes, if it has one. It then notes what the predicates on the way read. */
+  /** Gives the column of an expression's nodes, if there is one, and collects what the predicates on the way read. */
   #reach(expr: Expr): string[] | undefined {
     if (expr.kind === 'variable') return this.#bound.get(expr.variable);
     if (expr.kind === 'select') {

@@ -20,14 +20,17 @@ import { unite } from './sieves.js';
 import { MemberUses } from './member-uses.js';
 import { mayStandForItem, Uses } from './uses.js';
 
-/** A query that reads more takes whole items. */
+/** A query that reads more columns than this needs whole items. */
 const COLUMNS_MAX = 200;
 
 export function dependsOnLeadingSteps(expr: Expr): boolean {
   return containsExpr(expr, (part) => part.kind === 'path' && part.steps.some(mayStandForItem));
 }
 
-/** Sieves run in shared pipelines, which call no plugin, and might have another version of a catalogue or region. */
+/**
+ * A sieve can only use such expressions. It runs in a shared pipeline, which calls no plugin and might have another
+ * version of a catalogue or region.
+ */
 function dependsOnItemAlone(expr: Expr): boolean {
   return usesIn(expr).length === 0 && datasetsIn(expr).length === 0 && !dependsOnLeadingSteps(expr);
 }
@@ -38,7 +41,7 @@ export function columnsOf(expressions: readonly Expr[]): Sieve['columns'] {
   return uses.isUnbounded ? WHOLE_STREAM.columns : uses.columns;
 }
 
-/** A count of the items themselves needs none of their values. */
+/** Lists the expressions whose values a stage reads. A count of the items themselves needs none of their values. */
 function valuesReadBy(stage: LogicalPlan): Expr[] {
   if (stage.kind === 'apply' || stage.kind === 'hop') return [ITEM];
   if (stage.kind !== 'window') return expressionsOf(stage);
@@ -46,7 +49,7 @@ function valuesReadBy(stage: LogicalPlan): Expr[] {
   return expressionsOf({ ...stage, aggregates });
 }
 
-/** For each scan, the stages that its items go through, each with the number that it knows their stream by. */
+/** For each scan, lists the stages that its items go through, each with the index of the input that they arrive on. */
 function routesOf(plan: LogicalPlan): [stage: LogicalPlan, stream: number][][] {
   if (plan.kind === 'scan') return [[[plan, 0]]];
   return inputsOf(plan).flatMap((input, stream) => routesOf(input).map((route) => route.concat([[plan, stream]])));
@@ -66,10 +69,10 @@ interface Reading extends FieldsRead {
   readonly isOnItems: boolean;
 }
 
-/** Undefined if it may read anything. */
+/** Works out what a query does with the items of one scan. Gives undefined if it may read any part of them. */
 function readingOf({ plan }: Query, scan: number, uses: Uses): Reading | undefined {
   const route = routesOf(plan)[scan];
-  // From here on, the rows are no longer the stream's items, or it matters which came before.
+  // After this stage the rows are not the stream's items, or they depend on which items came before.
   const end = route.findIndex(([{ kind }]) => !['scan', 'descend', 'filter'].includes(kind));
   const [last, stream] = route[end];
   const member = last.kind === 'join' ? last.members[stream] : undefined;
@@ -97,12 +100,12 @@ export function fieldsReadBy(query: Query, scan = 0): FieldsRead {
   return readingOf(query, scan, new MemberUses()) ?? WHOLE_STREAM;
 }
 
-/** The least of a stream on which the query is sure to give its usual results. `scan` counts the plan's scans. */
+/** Gives a query's need: the narrowest sieve on which it is sure to give its usual results. `scan` picks the stream. */
 export function needOf(query: Query, scan = 0): Sieve {
-  const reading = readingOf(query, scan, new Uses());
-  if (!reading) return WHOLE_STREAM;
-  const { tests, steps, isOnItems } = reading;
-  const [last, stream] = reading.last;
+  const usage = readingOf(query, scan, new Uses());
+  if (!usage) return WHOLE_STREAM;
+  const { tests, steps, isOnItems } = usage;
+  const [last, stream] = usage.last;
   const clocks = clocksOf(last, stream);
   const isInterval = last.kind === 'join' && last.members[stream].interval;
   // An interval event that fails the tests still ends the one before.
@@ -111,7 +114,7 @@ export function needOf(query: Query, scan = 0): Sieve {
     test.kind !== 'item-named' &&
     !(test.kind === 'call' && test.name === ONE_MEMBER_BETWEEN) &&
     dependsOnItemAlone(test);
-  const columns = new Map(reading.columns.map((column) => [JSON.stringify(column), column]));
+  const columns = new Map(usage.columns.map((column) => [JSON.stringify(column), column]));
   const terms = canDropItems ? termsOf({ kind: 'and', operands: tests }, isUsable) : [[]];
   // Uniting the two halves drops the repeated steps, and the columns that lie inside others.
   return unite(

@@ -20,12 +20,12 @@ import {
 } from '#plan';
 import { normalizeTest } from './implication.js';
 
-/** Aggregates that keep the same state. */
+/** Each of these aggregates keeps the same state as the one that it is mapped to. */
 const SAME_STATE: Record<string, string | undefined> = { avg: 'sum', 'sql:sum': 'sum', 'stddev-pop': 'stddev' };
 
 type CountWindow = Window & { readonly window: { readonly over: 'count' } };
 
-/** Windows of queries with plugins, catalogues, regions or joins are not shared. */
+/** Finds a count window that can be shared. Those of queries with plugins, catalogues, regions or joins can't. */
 function countWindowOf(query: Query): CountWindow | undefined {
   if (usesOf(query).length > 0 || datasetsOf(query).length > 0 || scansOf(query.plan).length > 1) return undefined;
   return stagesOf(query.plan).find(
@@ -44,7 +44,7 @@ function stageKeyOf(stage: LogicalPlan): unknown {
   return tests.sort();
 }
 
-/** Equal for windows that hold exactly the same items, and read the same values of them. */
+/** Gives a key that is equal for windows which hold exactly the same items, and read the same values of them. */
 const contentOf = oncePerObject(({ input, keys, groupsMissing, aggregates }: Window): string => {
   const values = new Set(aggregates.map((aggregate) => fingerprint(aggregate.input)));
   return JSON.stringify([stagesOf(input).map(stageKeyOf), fingerprint([keys, groupsMissing]), [...values].sort()]);
@@ -54,7 +54,7 @@ function greatestCommonDivisor(a: number, b: number): number {
   return b === 0 ? a : greatestCommonDivisor(b, a % b);
 }
 
-/** A query that yields the largest panes from which this one's count windows can be merged, if it has such windows. */
+/** Gives a query for the largest panes from which a query's count windows can be merged, if it has such windows. */
 export function panesFor(query: Query): Query | undefined {
   const window = countWindowOf(query);
   if (!window) return undefined;
@@ -64,7 +64,7 @@ export function panesFor(query: Query): Query | undefined {
   return { ...query, plan: { kind: 'construct', input, result: ITEM } };
 }
 
-/** What is left of a query once `panes` has run from the same position; undefined if those panes don't serve it. */
+/** Gives the rest of a query that runs on the rows of `panes`, from the same position. Undefined if they don't fit. */
 export function remainderAfter(panes: Query, query: Query): Query | undefined {
   const given = countWindowOf(panes);
   const wanted = countWindowOf(query);

@@ -5,7 +5,7 @@ import { boundsOf, boxOf, type Area } from '#sky';
 export interface SkyTest {
   readonly positionKey: string;
   readonly area: Area;
-  /** Comparisons of the right ascension and the declination that follow from it. */
+  /** The comparisons of the right ascension and the declination that follow from the test. */
   readonly bounds: readonly Expr[];
 }
 
@@ -14,7 +14,7 @@ function constantsOf(operands: readonly Expr[]): number[] | undefined {
   return values.every((value) => typeof value === 'number') ? values : undefined;
 }
 
-/** The operands of sky:distance, either pair of which may be the centre. */
+/** Finds the position and the cone in the operands of sky:distance, either pair of which may be the constant centre. */
 function findCone([ra1, dec1, ra2, dec2]: readonly Expr[], radius: Expr): [Expr[], Area] | undefined {
   const second = constantsOf([ra2, dec2, radius]);
   const first = constantsOf([ra1, dec1, radius]);
@@ -22,7 +22,7 @@ function findCone([ra1, dec1, ra2, dec2]: readonly Expr[], radius: Expr): [Expr[
   return cone && [second ? [ra1, dec1] : [ra2, dec2], { ra: cone[0], dec: cone[1], radius: cone[2] }];
 }
 
-/** The part of the sky that a test keeps a position to. */
+/** Gives the position that a test looks at, and the part of the sky that it confines that position to. */
 export function areaTestedBy(test: Expr): [position: readonly Expr[], Area] | undefined {
   if (test.kind === 'compare') {
     const { operator, left, right } = test;
@@ -30,7 +30,7 @@ export function areaTestedBy(test: Expr): [position: readonly Expr[], Area] | un
     return isDistance ? findCone(left.operands, right) : undefined;
   }
   if (test.kind !== 'call') return undefined;
-  // Its second right ascension may be beyond 0 to 360, so only the first can be compared with bounds.
+  // The second right ascension of sky:in-cone may lie outside 0 to 360, so only the first can be given bounds.
   if (test.name === 'sky:in-cone')
     return constantsOf(test.operands.slice(2)) && findCone(test.operands, test.operands[4]);
   const edges = test.name === 'sky:in-box' ? constantsOf(test.operands.slice(2)) : undefined;
@@ -49,7 +49,7 @@ export function skyTestOf(test: Expr): SkyTest | undefined {
   if (!position || !area) return undefined;
   const [ra, dec] = position;
   const { raFrom, raTo, decFrom, decTo } = boundsOf(area);
-  // 0 may be written as 360.
+  // A range that starts at 0 gives no bounds, since an item may write 0 as 360.
   const ofRa = raFrom > 0 && raFrom <= raTo ? between(ra, raFrom, raTo) : [];
   return { positionKey: fingerprint(position), area, bounds: [...ofRa, ...between(dec, decFrom, decTo)] };
 }

@@ -1,18 +1,18 @@
 import { operandsOf, type Expr, type Step } from '#plan';
 
-/** What such a step means can depend on the items before, which a sieve may have dropped. */
+/** Whether a step may name the item itself. That can depend on earlier items, which a sieve may have dropped. */
 export function mayStandForItem(step: Step): boolean {
   return step.leading !== undefined && !step.leading.needsValue;
 }
 
-/** Gathers the columns that expressions read, and the leading steps on whose meaning that rests. */
+/** Collects the columns that expressions read, and the leading steps whose meaning those columns depend on. */
 export class Uses {
   readonly columns: string[][] = [];
   readonly steps: Step[] = [];
-  /** A leading step searches the whole item, and may find the item itself. */
+  /** This is set if a leading step searches the whole item, and so may find the item itself. */
   isUnbounded = false;
 
-  /** The names down to the first step that needs more than a name. Undefined if all steps stand for the item. */
+  /** Gives a path's names, up to the first step that needs more than a name. Undefined if all steps name the item. */
   follow(steps: readonly Step[]): string[] | undefined {
     const leading = steps.filter((step) => step.leading);
     this.isUnbounded ||= leading.some(({ axis }) => axis !== 'child');
@@ -29,7 +29,7 @@ export class Uses {
     return inside.length === 0 ? undefined : names;
   }
 
-  /** No step leads upwards, so a variable's paths stay inside what was kept for the variable. */
+  /** Collects the paths from the item. No step leads upwards, so a variable's paths stay inside the columns kept. */
   read(expr: Expr): void {
     const isFromItem = expr.kind === 'path' && expr.input.kind === 'item';
     if (expr.kind === 'item') this.columns.push([]);

@@ -3,7 +3,7 @@ import { allStagesOf, expressionsOf, type Query } from './logical-plan.js';
 import { gathering } from './parts.js';
 import type { Place } from './query-error.js';
 
-/** What queries look things up in. Each kind has its own names. */
+/** A dataset is something that queries look things up in. Each kind of dataset has its own set of names. */
 export const DATASET_KINDS = ['catalog', 'region'] as const;
 export type DatasetKind = (typeof DATASET_KINDS)[number];
 export const DATASET_NOUNS: Record<DatasetKind, string> = { catalog: 'catalogue', region: 'region' };
@@ -18,12 +18,12 @@ const REGION_FUNCTIONS = new Map<string, RegionType>([
 
 export interface DatasetName {
   readonly kind: DatasetKind;
-  /** NAME for the latest version, or NAME@VERSION. */
+  /** The label is NAME for the latest version, or NAME@VERSION. */
   readonly label: string;
 }
 
 export interface DatasetUse extends DatasetName {
-  /** What a region has to be. */
+  /** The type of region that the calling function needs. */
   readonly type?: RegionType;
   readonly at?: Place;
 }

@@ -5,7 +5,7 @@ export type NodeKind = 'element' | 'attribute' | 'text';
 export type ComparisonOperator = '=' | '!=' | '<' | '<=' | '>' | '>=';
 export type ArithmeticOperator = '+' | '-' | '*' | 'div' | 'idiv' | 'mod';
 
-/** A test on each candidate, which is bound to `variable`. A number as its value selects that position. */
+/** A test on each candidate node, which is bound to `variable`. A test that gives a number selects that position. */
 export interface Predicate {
   readonly variable: number;
   readonly test: Expr;
@@ -13,22 +13,22 @@ export interface Predicate {
 
 /** Marks a step right after `stream(...)`, which may name the document's root or the item rather than a field. */
 export interface Leading {
-  /** The name of the leading step before this one. */
+  /** The name of the leading step that comes before this step. */
   readonly after?: string;
-  /** The step has to yield a value, so it can't stand for a row or record, which has none. */
+  /** The step has to yield a value, so it can't stand for a row or record, which has no value of its own. */
   readonly needsValue?: boolean;
 }
 
 export interface Step {
   readonly axis: 'child' | 'descendant';
   readonly node: NodeKind;
-  /** Absent for `*` and `text()`. */
+  /** The name is absent for `*` and `text()`. */
   readonly name?: string;
-  /** Present only when the query declares the step's prefix. */
+  /** The namespace is present only when the query declares the step's prefix. */
   readonly uri?: string;
   /** If no node has exactly this name, the one name that differs only in letter case will do. */
   readonly anyCase?: boolean;
-  /** It leads from a joined row to the item of this member, whatever that is called. */
+  /** The step leads from a joined row to the item of the join's member with this index, whatever its name. */
   readonly member?: number;
   readonly leading?: Leading;
   readonly predicates: readonly Predicate[];
@@ -43,7 +43,7 @@ export interface QualifiedName {
 
 /** Lets an index leave out rows of a catalogue that are further than `radius` from `centre`. Angles are in degrees. */
 export interface Near {
-  /** Stands for the row in `place` and `radius`. */
+  /** The variable that stands for the catalogue's row in `place` and `radius`. */
   readonly variable: number;
   readonly place: readonly [ra: Expr, dec: Expr];
   readonly centre: readonly [ra: Expr, dec: Expr];
@@ -52,13 +52,13 @@ export interface Near {
 
 /** Lets an index leave out rows of a catalogue whose `key` is not equal to `value`. */
 export interface Equal {
-  /** Stands for the row in `key`. */
+  /** The variable that stands for the catalogue's row in `key`. */
   readonly variable: number;
   readonly key: Expr;
   readonly value: Expr;
 }
 
-/** Expressions have no `let`: front ends inline it, so that equal meanings tend to be equal data. */
+/** An expression of a plan. It has no `let`: the compilers inline those, so equal meanings tend to be equal data. */
 export type Expr =
   | { readonly kind: 'literal'; readonly value: string | number | boolean }
   /** A whole number that a double can't hold exactly. */
@@ -67,7 +67,7 @@ export type Expr =
   | { readonly kind: 'parameter'; readonly index: number; readonly isNumber: boolean }
   /** The row that the operator is working on. */
   | { readonly kind: 'item' }
-  /** False for an XML item of another kind than the leading steps `names` address. */
+  /** A test that fails for an XML item of another kind than the one that the leading steps `names` address. */
   | { readonly kind: 'item-named'; readonly names: readonly string[] }
   | { readonly kind: 'variable' | 'position' | 'last'; readonly variable: number; readonly at?: Place }
   | { readonly kind: 'path'; readonly input: Expr; readonly steps: readonly Step[] }
@@ -77,7 +77,7 @@ export type Expr =
   | { readonly kind: 'and' | 'or' | 'sequence'; readonly operands: readonly Expr[] }
   | { readonly kind: 'if'; readonly condition: Expr; readonly then: Expr; readonly otherwise: Expr }
   | { readonly kind: 'for' | 'some'; readonly variable: number; readonly input: Expr; readonly body: Expr }
-  /** The input's members, by the keys that `body` lists for each. */
+  /** Sorts the input's members by the keys that `body` lists for each of them. */
   | {
       readonly kind: 'sort';
       readonly variable: number;
@@ -85,7 +85,7 @@ export type Expr =
       readonly body: Expr;
       readonly descending: readonly boolean[];
     }
-  /** A stored table's rows. */
+  /** Yields the rows of a catalogue. */
   | {
       readonly kind: 'catalog';
       readonly label: string;
@@ -105,7 +105,7 @@ export type Expr =
   | { readonly kind: 'aggregate'; readonly name: string; readonly input: Expr }
   /** Values within one part of `content` are separated by spaces; the parts themselves are not. */
   | { readonly kind: 'element' | 'attribute'; readonly name: QualifiedName; readonly content: readonly Expr[] }
-  /** A column of SQL: an element of this name for each node or value, with all that a node holds; an empty one for none. */
+  /** A column of SQL. It makes an element of this name for each value or node, or one empty element for none. */
   | { readonly kind: 'column'; readonly name: string; readonly value: Expr };
 
 export type ExprOf<Kind extends Expr['kind']> = Expr & { readonly kind: Kind };
@@ -196,7 +196,7 @@ export function mapOperands(expr: Expr, change: (operand: Expr) => Expr): Expr {
 const NO_OPERANDS: readonly Expr[] = [];
 
 export function operandsOf(expr: Expr): readonly Expr[] {
-  // The commonest kinds, without the copy that mapping makes.
+  // The commonest kinds are answered directly, to avoid the copy that mapOperands makes.
   const { kind } = expr;
   if (kind === 'literal' || kind === 'item' || kind === 'variable') return NO_OPERANDS;
   if (kind === 'path' && expr.steps.every(({ predicates }) => predicates.length === 0)) return [expr.input];
@@ -211,7 +211,7 @@ export function operandsOf(expr: Expr): readonly Expr[] {
   return operands;
 }
 
-/** The first expression, from the outside in, that passes the test. */
+/** Finds the first expression, from the outside in, that passes the test. */
 export function findExpr<Found extends Expr>(
   expr: Expr,
   test: (candidate: Expr) => candidate is Found,
@@ -237,7 +237,7 @@ export function replaceItem(expr: Expr, value: Expr): Expr {
   return expr.kind === 'item' ? value : mapOperands(expr, (operand) => replaceItem(operand, value));
 }
 
-/** Equal for parts of plans that differ only in where the query's text has them, and in their variables' numbers. */
+/** Gives a key for a part of a plan. It ignores locations in the query's text and the numbering of variables. */
 export function fingerprint(part: unknown): string {
   const numbers = new Map<unknown, number>();
   return JSON.stringify(part, (key, value: unknown) => {

@@ -1,11 +1,11 @@
 /** A position in each partition of a stream. All that is derived from a stream is addressed by the stream's positions. */
 export type Positions = readonly number[];
 
-/** Where a reader gets its input, from the end of the leg before. */
+/** A range of a reader's input that comes from one flow. It starts where the reader's previous range ends. */
 export interface InputRange {
-  /** Null for the stream itself. */
+  /** The flow's id, or null for the stream itself. */
   readonly flow: string | null;
-  /** Absent on the last leg. */
+  /** Where the range ends. The last range has no end. */
   readonly until?: Positions;
 }
 

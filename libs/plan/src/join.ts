@@ -5,16 +5,19 @@ export interface JoinMember {
   readonly name: string;
   readonly time: Expr;
   readonly lateness: number;
-  /** The user has said how late an item may be, so items from a pipe needn't wait to be sorted. */
+  /** The user has declared how late an item may be, so items from a pipe needn't wait to be sorted. */
   readonly isLatenessDeclared?: boolean;
   readonly idleSeconds: number;
-  /** All that the join, and what follows it, reads of an item. */
+  /** The paths in an item that the join and the stages after it read. */
   readonly columns: readonly (readonly string[])[];
-  /** Each item holds until the next, or the next with its `key`. It joins the other members at the latest of their times. */
+  /**
+   * Marks a stream of interval events. Each event holds until the next one, or the next with the same `key`. It is
+   * matched at the latest of the other members' times.
+   */
   readonly interval?: { readonly key?: Expr };
 }
 
-/** A condition that the join's indexes answer. They only have to miss nothing, since a filter after the join tests it. */
+/** A condition that the join's indexes answer. They may find too much, since a filter after the join tests it. */
 export type JoinLink = { readonly from: number; readonly to: number } & (
   | /** The time of `to` is at most `most` after that of `from`. */
     { readonly kind: 'band'; readonly most: number }
@@ -31,21 +34,21 @@ export type JoinLink = { readonly from: number; readonly to: number } & (
 export interface JoinSpec {
   readonly members: readonly JoinMember[];
   readonly links: readonly JoinLink[];
-  /** The most items that it holds. */
+  /** The most items that the join may hold. */
   readonly capacity: number;
-  /** Its rows come by the latest of their members' times, rather than as soon as they are known. */
+  /** The rows are ordered by the latest of their members' times, rather than emitted as soon as they are known. */
   readonly isOrdered?: boolean;
 }
 
 export const JOIN_ITEMS_DEFAULT = 500_000;
 export const JOIN_ITEMS_MAX = 5_000_000;
 
-/** From a joined row to the item of one of its members. */
+/** Makes the step from a joined row to the item of one of its members. */
 export function memberStep(member: number, name: string): Step {
   return { axis: 'child', node: 'element', name, member, predicates: [] };
 }
 
-/** What the join itself evaluates on a member's items. */
+/** Lists the expressions that the join itself evaluates on a member's items. */
 export function expressionsOfMember({ members, links }: Pick<JoinSpec, 'members' | 'links'>, member: number): Expr[] {
   const { time, interval } = members[member];
   const ofLink = (link: JoinLink, end: 0 | 1): readonly Expr[] => {
@@ -58,7 +61,10 @@ export function expressionsOfMember({ members, links }: Pick<JoinSpec, 'members'
   return [time, ...(interval?.key ? [interval.key] : []), ...linked];
 }
 
-/** By `from` and then `to`: how much later the time of `to` can be. `spanOf` gives that for a span, by its place in `links`. */
+/**
+ * Gives a matrix in which `[from][to]` says how much later the time of `to` can be than that of `from`. `spanOf` gives
+ * that amount for a link of the kind `span`, by its index in `links`.
+ */
 export function reachesOf(members: number, links: readonly JoinLink[], spanOf: (link: number) => number): number[][] {
   const reaches = Array.from({ length: members }, (_, from) =>
     Array.from({ length: members }, (_, to): number => (from === to ? 0 : Infinity)),

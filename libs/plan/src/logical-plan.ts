@@ -13,7 +13,7 @@ export type WindowSpec =
       readonly over: 'count';
       readonly size: number;
       readonly step: number;
-      /** The rows are not items, but partial aggregates of this many items each. It divides the size and the step. */
+      /** The input rows are panes: partial aggregates of this many items each. It divides the size and the step. */
       readonly pane?: number;
     }
   | {
@@ -22,7 +22,7 @@ export type WindowSpec =
       readonly step: number;
       readonly time: Expr;
       readonly lateness: number;
-      /** The user has said how late an item may be, so the windows close by the clock on finite input too. */
+      /** The user has declared how late an item may be, so the windows close by the clock on finite input too. */
       readonly isLatenessDeclared?: boolean;
       /** A late item is left out, where it would otherwise correct its windows. */
       readonly dropsLate?: boolean;
@@ -35,16 +35,16 @@ export const COLLECT = 'collect';
 
 export interface WindowAggregate {
   readonly name: string;
-  /** Evaluated on each item; everything it yields is aggregated. */
+  /** This is evaluated on each item, and everything that it yields is aggregated. */
   readonly input: Expr;
-  /** What `COLLECT` keeps. */
+  /** The columns that `COLLECT` keeps. */
   readonly columns?: readonly Slot[];
 }
 
 export interface Scan {
   readonly kind: 'scan';
   readonly stream: string;
-  /** A join needs the interval event that is in force, however old that is. */
+  /** The scan feeds interval events to a join, which needs the event that is in force, however old that is. */
   readonly steers?: boolean;
   /** Where the stream ended when a replay began. The items before that are finite input. */
   readonly finiteUntil?: Positions;
@@ -66,7 +66,7 @@ export interface Filter {
   readonly predicate: Expr;
 }
 
-/** Yields a row per window and key, with the fields of `windowFields`. */
+/** Yields a row for each window and key, with the fields of `windowFields`. */
 export interface Window {
   readonly kind: 'window';
   readonly input: LogicalPlan;
@@ -75,7 +75,7 @@ export interface Window {
   /** As in SQL, the items that lack a key are a group. */
   readonly groupsMissing?: boolean;
   readonly aggregates: readonly WindowAggregate[];
-  /** It yields panes: the aggregates' states, for another window to merge, instead of their results. */
+  /** The window yields panes instead of results. A pane has the aggregates' states, for another window to merge. */
   readonly isPartial?: boolean;
 }
 
@@ -88,16 +88,16 @@ export interface Construct {
 
 /** Where an operator's output goes in the items that it writes. */
 export interface Target {
-  /** Its place among the declared outputs. */
+  /** The output's index among the declared outputs. */
   readonly output: number;
-  /** Only this member of a list. */
+  /** If the output is a list, only the member with this index is written. */
   readonly member?: number;
   readonly path: readonly string[];
-  /** It goes before its siblings rather than after them. */
+  /** The output goes before its siblings rather than after them. */
   readonly isFirst?: boolean;
 }
 
-/** Each output under its own name, at the item's end. */
+/** Puts each output under its own name, at the item's end. */
 export function defaultTargets(outputs: readonly Slot[]): Target[] {
   return outputs.map(({ name }, output) => ({ output, path: [name] }));
 }
@@ -106,17 +106,17 @@ export function defaultTargets(outputs: readonly Slot[]): Target[] {
 export interface Apply {
   readonly kind: 'apply';
   readonly input: LogicalPlan;
-  /** Its further streams. */
+  /** The operator's streams after the first. */
   readonly sides: readonly LogicalPlan[];
   readonly use: PluginUse;
-  /** For each stream, what gives each declared input. */
+  /** For each stream, the expression that gives each declared input. */
   readonly operands: readonly (readonly Expr[])[];
   readonly targets: readonly Target[];
-  /** The stream whose items `forward` may pass on; without it, any. */
+  /** The index of the stream whose items `forward` may pass on. Without it, items of any stream may be. */
   readonly enriches?: number;
 }
 
-/** Of the rows with this name, keeps the first and then every `step`-th. Other rows all pass. */
+/** Keeps the first row with this name, and then every `step`-th. Rows with other names all pass. */
 export interface Hop {
   readonly kind: 'hop';
   readonly input: LogicalPlan;
@@ -141,7 +141,7 @@ export interface ResultRoot extends QualifiedName {
 
 export const DEFAULT_ROOT: ResultRoot = { name: 'results', attributes: [] };
 
-/** A compiled query, as the catalogue stores it. */
+/** A compiled query, as the metastore stores it. */
 export interface Query {
   readonly version: typeof PLAN_VERSION;
   readonly root: ResultRoot;
@@ -163,7 +163,7 @@ export const windowFields = {
   aggregate: (index: number): string => `value${index + 1}`,
 };
 
-/** The plan's operators in the order in which an item of its first stream meets them. */
+/** Lists a plan's stages in the order in which an item of its first stream meets them. */
 export function stagesOf(plan: LogicalPlan): LogicalPlan[] {
   return plan.kind === 'scan' ? [plan] : [...stagesOf(plan.input), plan];
 }
@@ -173,7 +173,7 @@ export function inputsOf(stage: LogicalPlan): LogicalPlan[] {
   return stage.kind === 'join' || stage.kind === 'apply' ? [stage.input, ...stage.sides] : [stage.input];
 }
 
-/** Those of all its streams, each after its inputs. */
+/** Lists the stages of all of a plan's streams, each after its inputs. */
 export function allStagesOf(plan: LogicalPlan): LogicalPlan[] {
   const stages: LogicalPlan[] = [];
   const visit = (stage: LogicalPlan): void => {
@@ -184,7 +184,7 @@ export function allStagesOf(plan: LogicalPlan): LogicalPlan[] {
   return stages;
 }
 
-/** The expressions that a stage evaluates on each row. A join's are those of its members. */
+/** Lists the expressions that a stage evaluates on each row. For those of a join, see `expressionsOfMember`. */
 export function expressionsOf(stage: LogicalPlan): Expr[] {
   switch (stage.kind) {
     case 'scan':
@@ -216,7 +216,7 @@ export function scansOf(plan: LogicalPlan): Scan[] {
   return allStagesOf(plan).filter((stage) => stage.kind === 'scan');
 }
 
-/** Changes each stage below the last, after its inputs. */
+/** Rewrites each stage but the final `construct`, with a stage's inputs rewritten before the stage itself. */
 export function mapStages(query: Query, change: (stage: LogicalPlan) => LogicalPlan): Query {
   const visit = (plan: LogicalPlan): LogicalPlan => {
     if (plan.kind === 'scan') return change(plan);
@@ -226,7 +226,7 @@ export function mapStages(query: Query, change: (stage: LogicalPlan) => LogicalP
   return { ...query, plan: { ...query.plan, input: visit(query.plan.input) } };
 }
 
-/** Lateness is in the unit of the stream's time path, so windows over other paths don't get it. */
+/** Applies the streams' settings to time windows. Lateness has the time path's unit, so other paths don't get it. */
 export function withTiming(query: Query, timingOf: (stream: string) => StreamTiming): Query {
   return mapStages(query, (plan) => {
     if (plan.kind !== 'window' || plan.window.over !== 'time') return plan;

@@ -1,8 +1,8 @@
-/** A rule may be called "C:1", and its results are a stream. Names of topics and files can't have the colon. */
+/** A stream's name may have a colon, as the results of a rule "C:1" do. Names of topics and files can't have one. */
 export const STREAM_NAME_PATTERN = /^[A-Za-z0-9][\w.:-]{0,127}$/;
 export const STREAM_NAME_RULE = 'up to 128 letters, digits, "_", ".", ":" and "-", starting with a letter or digit';
 
-/** The name of one of several fields that a schema gives the same name, counted from 1. No Avro name has the "#". */
+/** Names one of several fields that have the same name in a schema, counted from 1. No Avro name has a "#". */
 export function repeatedName(name: string, number: number): string {
   return `${name}#${number}`;
 }
@@ -12,11 +12,11 @@ interface NamedField {
   readonly children: readonly NamedField[];
 }
 
-/** Whether one of these fields, or of those below them, has such a name. */
+/** Whether any of these fields, or any field below them, has a name that `repeatedName` has made. */
 export function hasRepeatedName(fields: readonly NamedField[]): boolean {
   return fields.some(({ name, children }) => /#\d+$/.test(name) || hasRepeatedName(children));
 }
 
-/** Peers, labels, catalogues, regions, and the names in plans and scenarios. */
+/** The pattern for the names of peers, labels, catalogues and regions, and for those in plans and scenarios. */
 export const NAME_PATTERN = /^[A-Za-z0-9][\w.-]{0,127}$/;
 export const NAME_RULE = 'up to 128 letters, digits, "_", "." and "-", starting with a letter or digit';

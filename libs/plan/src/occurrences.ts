@@ -2,7 +2,10 @@ import { isEmpty, type Expr } from './expression.js';
 
 const ONE: Expr = { kind: 'literal', value: true };
 
-/** For a result that is only ever the item itself, as `return $a` is, an expression with a value for each time that it is. */
+/**
+ * For a result that yields nothing but the item itself, as `return $a` does, gives an expression that yields `true`
+ * wherever the result yields the item. Gives undefined for any other result.
+ */
 export function occurrencesOf(result: Expr): Expr | undefined {
   if (result.kind === 'item' || isEmpty(result)) return isEmpty(result) ? result : ONE;
   if (result.kind === 'for') {

@@ -2,7 +2,7 @@ import { operandsOf, type Expr, type QualifiedName } from './expression.js';
 
 /** A plan is stored with its variables written out, so a long name or string must count each time. */
 const CHARACTERS_PER_PART = 100;
-/** A smaller expression is gone through more quickly than it is remembered. */
+/** Results are cached only for expressions of at least this size. Walking a smaller one is quicker than caching. */
 const REMEMBERED_PARTS_MIN = 64;
 const known = new WeakMap<Expr, number>();
 
@@ -19,12 +19,12 @@ function charactersOf(expr: Expr): number {
   return expr.kind === 'literal' && typeof expr.value === 'string' ? expr.value.length : 0;
 }
 
-/** Without those of its operands. */
+/** Counts the parts of an expression's top node, without its operands. */
 export function ownPartsOf(expr: Expr): number {
   return 1 + (expr.kind === 'path' ? expr.steps.length : 0) + Math.floor(charactersOf(expr) / CHARACTERS_PER_PART);
 }
 
-/** An expression's size. An operand that is shared counts wherever it occurs, but a large one is only visited once. */
+/** Measures an expression in parts. A shared operand counts wherever it occurs, but a large one is walked only once. */
 export function partsOf(expr: Expr): number {
   let parts = known.get(expr);
   if (parts === undefined) {
@@ -35,11 +35,11 @@ export function partsOf(expr: Expr): number {
   return parts;
 }
 
-/** Makes a search for what an expression and all below it hold, operands first. A large one is only visited once. */
+/** Makes a function that lists what `heldBy` finds in an expression, operands first. Large parts are walked once. */
 export function gathering<Found>(heldBy: (expr: Expr) => Found | undefined): (expr: Expr) => readonly Found[] {
   const remembered = new WeakMap<Expr, readonly Found[]>();
   let room = 0;
-  /** False if the expression turns out to be large. */
+  /** Returns false, and gives up, if the expression turns out to be large. */
   const walk = (expr: Expr, found: Found[]): boolean => {
     if (--room < 0) return false;
     for (const operand of operandsOf(expr)) if (!walk(operand, found)) return false;

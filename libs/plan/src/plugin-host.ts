@@ -1,6 +1,6 @@
 import type { PluginUse } from './plugin.js';
 
-/** An `item` is JSON text. Null is missing. */
+/** One value of a plugin's input or output. A value of the type `item` is JSON text, and null is a missing value. */
 export type PluginScalar = number | bigint | string | boolean | null;
 export type PluginValue = PluginScalar | readonly PluginScalar[];
 /** A value for each declared input or output. */
@@ -10,10 +10,10 @@ export type PluginRow = readonly PluginValue[];
 export type Outcome =
   | { readonly kind: 'write'; readonly values: PluginRow }
   | { readonly kind: 'forward'; readonly values?: PluginRow }
-  /** Without an item, it threw in a timer or in `close`. */
+  /** The plugin threw. If it had no item, that was in a timer or in `close`. */
   | { readonly kind: 'threw'; readonly trace: string; readonly hadItem: boolean };
 
-/** A plugin has passed one of its limits. `row` is the one that it was at, among those that it was given. */
+/** A plugin has exceeded one of its limits. `row` is the index, among the given rows, of the one that it was at. */
 export class PluginStopped extends Error {
   constructor(
     message: string,
@@ -23,23 +23,23 @@ export class PluginStopped extends Error {
   }
 }
 
-/** A running operator that is not pure. Calls must not overlap. */
+/** A running instance of a plugin's operator that is not pure. Calls to it must not overlap. */
 export interface PluginSession {
-  /** The outcomes of each row, with those of the timers that it made due first. */
+  /** Gives the outcomes of each row. Those of the timers that a row makes due come before the row's own. */
   push(stream: number, rows: readonly PluginRow[]): Promise<Outcome[][]>;
   end(stream: number): Promise<Outcome[]>;
   readonly hasEnded: boolean;
-  /** The entries of its state that changed since the last call; `undefined` removes one. */
+  /** Gives the entries of the state that have changed since the last call. `undefined` marks a removed one. */
   takeChanges(): Map<string, unknown>;
 }
 
-/** Where queries run plugins. Its promises, and a session's, may reject with PluginStopped. */
+/** Runs plugins for queries. Its promises, and those of its sessions, may reject with PluginStopped. */
 export interface PluginHost {
   /** Runs a function, an aggregate or a pure operator on each row. */
   map(use: PluginUse, rows: readonly PluginRow[]): Promise<Outcome[][]>;
   open(use: PluginUse, saved: ReadonlyMap<string, unknown>): PluginSession;
 }
 
-/** What a subscription wants most of heavy plugins: to spread their work over other peers, or to keep it off the links. */
+/** A subscription prefers either speed, by spreading heavy plugins over other peers, or little traffic on the links. */
 export const PREFERENCES = ['speed', 'traffic'] as const;
 export type Preference = (typeof PREFERENCES)[number];

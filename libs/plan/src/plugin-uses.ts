@@ -17,7 +17,7 @@ export function usesOfStage(stage: LogicalPlan): PluginUse[] {
 
 export const usesOf = oncePerObject(({ plan }: Query): readonly PluginUse[] => allStagesOf(plan).flatMap(usesOfStage));
 
-/** The hashes of the plugins that these queries pin, sorted. */
+/** Lists the hashes of the plugins that these queries pin, sorted. */
 export function pluginsOf(queries: readonly Query[]): string[] {
   return [...new Set(queries.flatMap(usesOf).map(({ hash }) => hash))].sort();
 }

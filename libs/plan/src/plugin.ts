@@ -4,7 +4,7 @@ export type FieldType = (typeof FIELD_TYPES)[number];
 export type Constant = number | string | boolean;
 export type ParameterValue = Constant | readonly Constant[];
 
-/** An input, parameter or output, as far as running it goes. */
+/** An input, parameter or output of a plugin, with only the properties that are needed to run it. */
 export interface Slot {
   readonly name: string;
   readonly type: FieldType;
@@ -24,7 +24,7 @@ export interface Signature<Field extends Slot = Slot> {
   readonly name: string;
   readonly kind: 'function' | 'aggregate' | 'operator';
   readonly pure: boolean;
-  /** It gives `split` and `merge`. */
+  /** The export defines `split` and `merge`. */
   readonly splits: boolean;
   readonly clock?: string;
   /** A function or aggregate has one stream, without a name. */
@@ -43,19 +43,19 @@ export interface Manifest {
   readonly name: string;
   readonly version: string;
   readonly description: string;
-  /** The range of SDK versions that it works with. */
+  /** The range of SDK versions that the plugin works with. */
   readonly sdk: string;
   readonly hash: string;
   readonly exports: readonly ExportSpec[];
 }
 
-/** An export as a plan pins it. */
+/** A plan's use of a plugin's export, pinned to one version and with its parameters' values. */
 export interface PluginUse {
-  /** As NAME@VERSION. */
+  /** The plugin's label, NAME@VERSION. */
   readonly plugin: string;
   readonly hash: string;
   readonly signature: Signature;
-  /** In the signature's order. */
+  /** The parameters' values, in the signature's order. */
   readonly parameters: readonly ParameterValue[];
 }
 
@@ -63,7 +63,7 @@ export function labelOf({ name, version }: Pick<Manifest, 'name' | 'version'>): 
   return `${name}@${version}`;
 }
 
-/** NAME or NAME@VERSION; a name may start with "@". */
+/** Splits a label, which is NAME or NAME@VERSION. A name may itself start with "@". */
 export function splitLabel(label: string): { name: string; version?: string } {
   const at = label.lastIndexOf('@');
   return at > 0 ? { name: label.slice(0, at), version: label.slice(at + 1) } : { name: label };
@@ -86,7 +86,7 @@ const WANTED: Partial<Record<FieldType, string>> = {
   boolean: 'true or false',
 };
 
-/** Why a parameter can't have this value, as the end of a sentence about it. */
+/** Says why a parameter can't have this value, as the end of a sentence about it. Gives undefined if it can. */
 export function faultOf({ type, list = false, min, max }: FieldSpec, value: ParameterValue): string | undefined {
   if (list !== Array.isArray(value)) return list ? 'must be a list' : 'takes one value, not a list';
   const isNumber = type === 'integer' ? Number.isSafeInteger : type === 'number' ? Number.isFinite : undefined;

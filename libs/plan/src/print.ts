@@ -27,7 +27,7 @@ function printUse({ signature, parameters }: PluginUse, operands: readonly strin
   return `ext:${signature.name}(${[...operands, ...named].join(', ')})`;
 }
 
-/** An expression in WXQuery's notation, for people to read. Paths start at the item. */
+/** Prints an expression in WXQuery's notation, for people to read. Paths start at the item. */
 export function printExpr(expr: Expr): string {
   switch (expr.kind) {
     case 'literal':
@@ -137,7 +137,7 @@ function printStage(stage: LogicalPlan): string {
   }
 }
 
-/** A line per operator, source first. */
+/** Prints a line for each stage, starting with the scan. */
 export function printPlan(plan: LogicalPlan): string[] {
   return allStagesOf(plan).map((stage) => `${stage.kind} ${printStage(stage)}`);
 }

@@ -1,4 +1,4 @@
-/** A place in a query's text; both numbers start at 1. */
+/** A location in a query's text. Both numbers start at 1. */
 export interface Place {
   readonly line: number;
   readonly column: number;

@@ -6,14 +6,14 @@ export const VALUE_ELEMENT = 'value';
 /** The column or key for text that stands beside elements or attributes. */
 export const TEXT_FIELD = '#text';
 
-/** They yield members of their first argument. */
+/** These functions yield members of their first argument. */
 export const PICKING_FUNCTIONS = ['head', 'tail', 'reverse', 'subsequence'];
 
 /** What an expression may yield, as far as the query's text tells. */
-type Piece =
+type ResultPart =
   | { readonly kind: 'value' | 'unknown' }
   | { readonly kind: 'copy'; readonly name: string }
-  | { readonly kind: 'element'; readonly name: string; readonly content: readonly Piece[] };
+  | { readonly kind: 'element'; readonly name: string; readonly content: readonly ResultPart[] };
 
 /** A column that the query names. A copied node may turn out to have several leaves, which then take its place. */
 export interface ExpectedColumn {
@@ -22,8 +22,8 @@ export interface ExpectedColumn {
   readonly isResult: boolean;
 }
 
-function piecesOf(expr: Expr, variables: ReadonlyMap<number, Piece[]>): Piece[] {
-  const of = (operand: Expr): Piece[] => piecesOf(operand, variables);
+function resultPartsOf(expr: Expr, variables: ReadonlyMap<number, ResultPart[]>): ResultPart[] {
+  const of = (operand: Expr): ResultPart[] => resultPartsOf(operand, variables);
   switch (expr.kind) {
     case 'item':
     case 'catalog':
@@ -44,7 +44,7 @@ function piecesOf(expr: Expr, variables: ReadonlyMap<number, Piece[]>): Piece[] 
     case 'if':
       return [...of(expr.then), ...of(expr.otherwise)];
     case 'for':
-      return piecesOf(expr.body, new Map(variables).set(expr.variable, of(expr.input)));
+      return resultPartsOf(expr.body, new Map(variables).set(expr.variable, of(expr.input)));
     case 'element':
       return [{ kind: 'element', name: expr.name.name, content: expr.content.flatMap(of) }];
     case 'attribute':
@@ -55,7 +55,7 @@ function piecesOf(expr: Expr, variables: ReadonlyMap<number, Piece[]>): Piece[] 
       return [{ kind: PICKING_FUNCTIONS.includes(expr.name) ? 'unknown' : 'value' }];
     case 'plugin': {
       const { name, outputs } = expr.use.signature;
-      const content = outputs.map((output): Piece => ({ kind: 'copy', name: output.name }));
+      const content = outputs.map((output): ResultPart => ({ kind: 'copy', name: output.name }));
       return [outputs.length === 1 ? { kind: 'value' } : { kind: 'element', name, content }];
     }
     default:
@@ -63,30 +63,30 @@ function piecesOf(expr: Expr, variables: ReadonlyMap<number, Piece[]>): Piece[] 
   }
 }
 
-/** Whether an element with this content has no child elements, and so a column of its own. */
-function holdsValue(content: readonly Piece[]): boolean {
-  const isAttribute = (piece: Piece): boolean => piece.kind === 'copy' && piece.name.startsWith('@');
-  const rest = content.filter((piece) => !isAttribute(piece));
-  return content.length === 0 || (rest.length > 0 && rest.every((piece) => piece.kind === 'value'));
+/** Whether an element with this content has no child elements, and therefore gets a column of its own. */
+function holdsValue(content: readonly ResultPart[]): boolean {
+  const isAttribute = (part: ResultPart): boolean => part.kind === 'copy' && part.name.startsWith('@');
+  const rest = content.filter((part) => !isAttribute(part));
+  return content.length === 0 || (rest.length > 0 && rest.every((part) => part.kind === 'value'));
 }
 
-function pathsBelow(content: readonly Piece[], prefix: string): string[] {
-  return content.flatMap((piece) => {
-    if (piece.kind === 'copy') return [prefix + piece.name];
-    if (piece.kind !== 'element') return [];
-    const below = pathsBelow(piece.content, `${prefix}${piece.name}/`);
-    return holdsValue(piece.content) || below.length === 0 ? [...below, prefix + piece.name] : below;
+function pathsBelow(content: readonly ResultPart[], prefix: string): string[] {
+  return content.flatMap((part) => {
+    if (part.kind === 'copy') return [prefix + part.name];
+    if (part.kind !== 'element') return [];
+    const below = pathsBelow(part.content, `${prefix}${part.name}/`);
+    return holdsValue(part.content) || below.length === 0 ? [...below, prefix + part.name] : below;
   });
 }
 
 /** The columns that a table of the query's results has even when no result has a value for them. */
 function expectedColumns(query: Query): ExpectedColumn[] {
-  return piecesOf(query.plan.result, new Map()).flatMap((piece): ExpectedColumn[] => {
-    if (piece.kind === 'value') return [{ path: VALUE_ELEMENT, isResult: true }];
-    if (piece.kind === 'copy') return [{ path: piece.name.replace(/^@/, ''), isResult: true }];
-    if (piece.kind !== 'element') return [];
-    const below = pathsBelow(piece.content, '').map((path) => ({ path, isResult: false }));
-    return holdsValue(piece.content) ? [...below, { path: piece.name, isResult: false }] : below;
+  return resultPartsOf(query.plan.result, new Map()).flatMap((part): ExpectedColumn[] => {
+    if (part.kind === 'value') return [{ path: VALUE_ELEMENT, isResult: true }];
+    if (part.kind === 'copy') return [{ path: part.name.replace(/^@/, ''), isResult: true }];
+    if (part.kind !== 'element') return [];
+    const below = pathsBelow(part.content, '').map((path) => ({ path, isResult: false }));
+    return holdsValue(part.content) ? [...below, { path: part.name, isResult: false }] : below;
   });
 }
 
@@ -96,12 +96,12 @@ export interface ResultLayout {
   readonly columns: readonly ExpectedColumn[];
 }
 
-/** A table of a subscription's results has its fallback's columns too. */
+/** Gives the layout for a query and its fallback, if it has one. A table of their results has the columns of both. */
 export function layoutOf(...queries: readonly Query[]): ResultLayout {
   return { root: queries[0].root, columns: queries.flatMap(expectedColumns) };
 }
 
-/** The names of a SELECT's columns; undefined if it has a `*`. */
+/** Gives the names of a SELECT's columns, or undefined if it has a `*`. */
 export function resultColumnsOf(result: Expr): string[] | undefined {
   if (result.kind === 'for') return resultColumnsOf(result.body);
   if (result.kind === 'if') return resultColumnsOf(result.then);

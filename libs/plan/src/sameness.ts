@@ -1,12 +1,12 @@
 import { containsExpr, fingerprint, mapOperands, type Expr } from './expression.js';
 import { freeVariablesOf } from './variables.js';
 
-/** Unlike a fingerprint, it tells variables apart that the expression doesn't bind itself. */
+/** Gives a key for an expression that, unlike its fingerprint, tells its free variables apart. */
 export function identityOf(expr: Expr): string {
   return `${fingerprint(expr)}${[...freeVariablesOf(expr)].join()}`;
 }
 
-/** Whether any of its names does. */
+/** Whether any step in the expression matches names regardless of letter case. */
 export function ignoresCase(expr: Expr): boolean {
   return containsExpr(expr, (part) => part.kind === 'path' && part.steps.some(({ anyCase }) => anyCase));
 }
@@ -19,7 +19,7 @@ function loosened(outer: Expr, foldsCase: boolean): Expr {
   return { ...expr, steps };
 }
 
-/** Whether two expressions are the same but for `data()`, and for the letter case of names if one of them ignores that. */
+/** Whether two expressions are the same, apart from `data()`, and apart from letter case if either ignores that. */
 export function isSameValue(a: Expr, b: Expr): boolean {
   const foldsCase = [a, b].some(ignoresCase);
   return identityOf(loosened(a, foldsCase)) === identityOf(loosened(b, foldsCase));

@@ -8,8 +8,8 @@ const CHARACTERS_MAX = 20_000;
 const sharedResults = new BoundedCache<Expr>(RESULTS_MAX);
 
 /**
- * Queries that differ only in their conditions get the same object as their result. It is then held once, and whatever
- * is compiled or inferred for it serves them all.
+ * Makes queries that differ only in their conditions share one object as their result expression. That is then held
+ * once, and whatever is compiled or inferred for it serves them all. A very large one is left unshared.
  */
 export function withSharedResult(query: Query): Query {
   const key = JSON.stringify(query.plan.result);

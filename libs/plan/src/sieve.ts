@@ -1,24 +1,24 @@
 import { allOf, anyOf, type Expr, type Step } from './expression.js';
 import { printExpr } from './print.js';
 
-/** The time of a window that is fed by a sieve. The step tells which times are too large for the window to count. */
+/** The time of a window that reads a sieve's items. The step tells which times are too large for the window. */
 export interface Clock {
   readonly time: Expr;
   readonly step: number;
 }
 
 /**
- * The part of a stream that some queries need. They give the same results on it as on the whole stream.
- * More than it asks for never does harm, since each query still runs its own filter.
+ * A sieve describes the items and columns of a stream that some queries need. They give the same results on that part
+ * as on the whole stream. Passing more never does harm, since each query still runs its own filter.
  */
 export interface Sieve {
   /** An item passes if all the tests of any one term hold. */
   readonly terms: readonly (readonly Expr[])[];
-  /** Paths of names, each kept with all below it. Attributes start with "@", and the empty path is the whole item. */
+  /** The paths to keep, each with all below it. Attributes start with "@", and the empty path is the whole item. */
   readonly columns: readonly (readonly string[])[];
-  /** Leading steps that are taken to stand for the item, or with `needsValue` for a field. Other items pass whole. */
+  /** The leading steps that are assumed to name the item, or with `needsValue` a field. Other items pass whole. */
   readonly steps: readonly Step[];
-  /** An item that fails the tests still passes if a window would notice that its time is gone. */
+  /** An item that fails the tests still passes if one of these windows would notice that its time is missing. */
   readonly clocks: readonly Clock[];
 }
 

@@ -11,14 +11,14 @@ export const COLUMN_TYPES = [
 ] as const;
 export type ColumnType = (typeof COLUMN_TYPES)[number];
 
-/** The count includes the columns of records. */
+/** The limits on a stream's declared columns. The count includes the columns inside records. */
 export const COLUMN_LIMITS = { count: 2000, nesting: 16, nameCharacters: 200 };
 
 /** A field of a typed stream. "@name" is an attribute, and "#text" the text beside a record's attributes. */
 export interface ColumnSpec {
   readonly name: string;
   readonly type: ColumnType;
-  /** Those of a record. */
+  /** The columns inside a column of the type `record`. */
   readonly columns?: readonly ColumnSpec[];
   readonly list?: boolean;
   readonly required?: boolean;
@@ -38,16 +38,16 @@ export type LatePolicy = (typeof LATE_POLICIES)[number];
 
 export const IDLE_SECONDS_DEFAULT = 2;
 
-/** What a stream says of its items' times. Paths are WXQuery, and amounts are in the time path's unit. */
+/** A stream's settings about its items' times. Paths are WXQuery, and amounts are in the time path's unit. */
 export interface TimeSettings {
   readonly timePath?: string;
-  /** Where an event that lasts has its end. */
+  /** The path of the end time of an event that lasts. */
   readonly endPath?: string;
   readonly lateness?: number;
   readonly late?: LatePolicy;
   /** How far apart two times may be in an implicit join. */
   readonly tolerance?: number;
   readonly events?: EventKind;
-  /** How long a join waits for the stream to say more, by the wall clock. */
+  /** How long a join waits, by the wall clock, for the stream's next item. */
   readonly idleSeconds?: number;
 }

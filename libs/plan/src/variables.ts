@@ -1,7 +1,7 @@
 import { oncePerObject } from '#common';
 import { findExpr, operandsOf, type Expr, type ExprOf } from './expression.js';
 
-/** Stands among variables' numbers for the row that the operator is working on. */
+/** This number stands for the operator's current row in a set of free variables. */
 const THE_ITEM = 0;
 
 export function variablesBoundBy(expr: Expr): number[] {
@@ -35,12 +35,12 @@ export function dependsOn(expr: Expr, variable: number): boolean {
   return freeVariablesOf(expr).has(variable);
 }
 
-/** Nor on the item. */
+/** Whether the expression depends on this variable, and neither on another one nor on the item. */
 export function dependsOnlyOn(expr: Expr, variable: number): boolean {
   return dependsOn(expr, variable) && freeVariablesOf(expr).size === 1;
 }
 
-/** Where the expression asks for the variable's position, or for the number of its values. */
+/** Finds where the expression asks for the variable's position, or for the number of its values. */
 export function positionIn(expr: Expr, variable: number): ExprOf<'position' | 'last'> | undefined {
   const isPosition = (part: Expr): part is ExprOf<'position' | 'last'> =>
     (part.kind === 'position' || part.kind === 'last') && part.variable === variable;

@@ -1,17 +1,17 @@
-/** A peer that is alive. */
+/** What placement needs to know of a peer that is alive. */
 export interface PeerView {
   readonly id: string;
   readonly labels: readonly string[];
   readonly isDraining: boolean;
-  /** The share of its time that it is busy. */
+  /** The share of its time that the peer is busy. */
   readonly load: number;
-  /** It has been near full load for long enough to act on. */
+  /** The peer has been near full load for long enough to act on that. */
   readonly isOverloaded: boolean;
 }
 
 interface Placement {
   readonly peer: string | null;
-  /** Where it runs whenever it can: its source's peer, or the one that it was moved to. */
+  /** The peer where the pipeline runs whenever it can: its stream's peer, or the one that it was moved to. */
   readonly preferredPeer: string | null;
   readonly isFallback: boolean;
 }
@@ -22,11 +22,11 @@ export interface PipelineView extends Placement {
   readonly group: string;
   readonly isMerger: boolean;
   readonly requires: readonly string[];
-  /** Its share of its peer's time. */
+  /** The share of its peer's time that the pipeline takes. */
   readonly load: number;
-  /** The pipeline that it runs beside wherever it can, so that their peer can fuse them. That one has no `anchor`. */
+  /** The pipeline that this one follows wherever it can, so that their peer can fuse them. An anchor follows none. */
   readonly anchor?: string;
-  /** Its `preferredPeer` wins over its anchor's peer, and draws an anchor that prefers none. */
+  /** The pipeline's `preferredPeer` wins over its anchor's peer, and draws an anchor that prefers no peer. */
   readonly isPinned?: boolean;
 }
 
@@ -61,10 +61,10 @@ function preferring(peers: readonly PeerView[], test: (peer: PeerView) => boolea
   return peers.some(test) ? peers.filter(test) : peers;
 }
 
-/** Decides pipeline by pipeline, each time with the earlier moves made. */
+/** Places one pipeline after another, and takes the earlier moves into account each time. */
 class Placer {
   readonly moves: Move[] = [];
-  /** By id, with anchors before those that follow them. */
+  /** The pipelines by id, with anchors before their followers. */
   readonly #pipelines: Map<string, PipelineView>;
   /** The ids of each group's pipelines, and of each anchor's followers. */
   readonly #groups = new Map<string, string[]>();
@@ -92,19 +92,19 @@ class Placer {
     return ids.flatMap((id) => this.#pipelines.get(id) ?? []);
   }
 
-  /** A draining peer that meets the requirements is better than none that does. */
+  /** Lists the peers that a pipeline may run on. A draining peer is taken if no other meets the requirements. */
   #candidates({ requires }: PipelineView): readonly PeerView[] {
     const able = preferring(this.peers, (peer) => meets(peer, requires));
     return preferring(able, (peer) => !peer.isDraining);
   }
 
-  /** Those of the peers at which its followers can run too, as far as there are any. */
+  /** Narrows the peers to those on which a pipeline's followers can run too, as far as there are any. */
   #withRoomForFollowers({ id }: PipelineView, peers: readonly PeerView[]): readonly PeerView[] {
     const followers = this.#named(this.#followers.get(id));
     return followers.reduce((left, { requires }) => preferring(left, (peer) => meets(peer, requires)), peers);
   }
 
-  /** The first of the peers that it has a reason to run on. */
+  /** Finds the candidate that a pipeline has the strongest reason to run on, if it has a reason for any. */
   #preferred(pipeline: PipelineView, candidates: readonly PeerView[]): PeerView | undefined {
     const { id, preferredPeer, isPinned, anchor = '' } = pipeline;
     const pinned = this.#named(this.#followers.get(id)).filter((follower) => follower.isPinned);
@@ -160,7 +160,10 @@ class Placer {
     if (this.#siblingsOn(emptiest, pipeline) < siblings) this.#move(pipeline, emptiest, 'spread');
   }
 
-  /** One pipeline at a time, with its followers, since loads are only known again once it has settled. A peer's only work stays: it would be as heavy elsewhere. */
+  /**
+   * Moves one pipeline, with its followers, off an overloaded peer. Only one moves, since loads are known again only
+   * once it has settled. A peer's only busy pipeline stays, since it would be as heavy elsewhere.
+   */
   #relieve(): void {
     for (const peer of this.peers.filter(({ isOverloaded }) => isOverloaded)) {
       const busy = this.#on(peer).filter(({ load }) => load >= NOTICEABLE_LOAD);
@@ -182,7 +185,7 @@ class Placer {
   }
 }
 
-/** The moves that put every pipeline on a suitable peer. Without any peer nothing moves, so that all can resume in place. */
+/** Plans the moves that put every pipeline on a suitable peer. Without peers nothing moves, so all resume in place. */
 export function planMoves(pipelines: readonly PipelineView[], peers: readonly PeerView[]): Move[] {
   const placer = new Placer(pipelines, peers);
   if (peers.length > 0) placer.placeAll();

@@ -21,8 +21,8 @@ function yieldsItems(stage: LogicalPlan): boolean {
 }
 
 /**
- * The query as each partition of a stream runs it. Filters work on any partition. A window needs all of its items
- * in one, so it must be keyed by the stream's key; anything else is refused.
+ * Gives the query as each partition of a stream runs it. Filters work on any partition. A window needs all of its items
+ * in one partition, so it must be keyed by the stream's key. Anything else is refused.
  */
 export function splitOverPartitions(query: Query, key: Expr | undefined): Query {
   const { stream, at } = scanOf(query.plan);

@@ -7,10 +7,10 @@ interface Placed {
   readonly line: number;
 }
 
-/** NAME, NAME@VERSION, or the address of a package. */
+/** A reference to a plugin: NAME, NAME@VERSION, or the address of a package. */
 export interface Codebase extends Placed {
   readonly text: string;
-  /** The function that a query takes from it. */
+  /** The function that a query takes from the plugin. */
   readonly name?: string;
 }
 
@@ -18,7 +18,7 @@ export interface Dtd extends Placed {
   readonly text: string;
 }
 
-/** A variable or parameter, and the member of it if that is a list. */
+/** The name of a variable or parameter, with the index of one member if it is a list. */
 export interface Named extends Placed {
   readonly name: string;
   readonly member?: number;
@@ -32,7 +32,7 @@ export interface Mapping extends Named {
 }
 
 export interface Dependency extends Placed {
-  /** As the plan has it. */
+  /** The id as the plan writes it. */
   readonly id: string;
   readonly stream: string;
   readonly dtd?: Dtd;
@@ -45,7 +45,7 @@ export type Action =
   | {
       readonly kind: 'external';
       readonly name: string;
-      /** By dependency. */
+      /** The mappings of the inputs, for each dependency. */
       readonly inputs: readonly (readonly Mapping[])[];
       readonly outputs: readonly Mapping[];
       readonly parameters: readonly (Named & { readonly value: string })[];
@@ -65,10 +65,10 @@ export interface Step extends Placed {
 /** A plan whose references within itself have been checked. */
 export interface Blueprint {
   readonly id: string;
-  /** Each after those that it depends on. */
+  /** The operators, each after those that it depends on. */
   readonly steps: readonly Step[];
   readonly deletions: readonly (Placed & { readonly id: string; readonly peer: string })[];
-  /** The streams that its outermost plan ends in. */
+  /** The streams that the outermost plan ends in. */
   readonly outputs: readonly string[];
 }
 

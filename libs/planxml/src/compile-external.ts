@@ -31,7 +31,7 @@ const JAVA_TYPES = new Map<string, readonly FieldType[]>([
 ]);
 const TARGET = /^(?:\.\/)?((?:[\p{L}_][\p{L}\p{N}_.-]*\/){0,20}@?[\p{L}_][\p{L}\p{N}_.-]*)$/u;
 
-/** The entries for each field, in the order of their members. A list is given whole, or member by member from 0. */
+/** Groups the entries by field, in the order of their members. A list is given whole, or member by member from 0. */
 function byField<Entry extends Named>(
   entries: readonly Entry[],
   fields: readonly FieldSpec[],
@@ -72,7 +72,7 @@ function parametersOf(step: Step, { parameters }: External, spec: ExportSpec): P
   });
 }
 
-/** Its places are the variable's line in the plan. */
+/** Compiles a variable's `select`. Its locations are on the variable's line in the plan. */
 function selected(mapping: Mapping, field: FieldSpec): Expr {
   const { type, select, position, line } = mapping;
   const fits = type === undefined ? undefined : JAVA_TYPES.get(type.replace(/^java\.lang\./, ''));

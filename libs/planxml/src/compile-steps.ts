@@ -17,7 +17,7 @@ import { compileQuery, findExport, findPlugin, type PluginLibrary } from '#query
 import { failAt, type Dependency, type Step } from './blueprint.js';
 import { compileExternal } from './compile-external.js';
 
-/** The streams from which a dependency's items come, through any number of the plan's operators. */
+/** Lists the streams from which a dependency's items come, through any number of the plan's operators. */
 function originsOf({ stream }: Dependency, steps: readonly Step[]): Set<string> {
   const origins = new Set([stream]);
   for (const name of origins)
@@ -25,7 +25,7 @@ function originsOf({ stream }: Dependency, steps: readonly Step[]): Set<string> 
   return origins;
 }
 
-/** A query names a dependency, or the stream that one comes from. */
+/** Points each scan at a dependency's stream. A query names the dependency, or a stream that it comes from. */
 function bindStreams(query: Query, step: Step, steps: readonly Step[]): Query {
   const { dependencies } = step;
   const bind = (scan: Scan): Scan => {
@@ -86,8 +86,8 @@ function requireAllowedPaths(query: Query, { dtd, stream, id }: Dependency): voi
 }
 
 /**
- * A query for each step. An operator that passes a query's results on keeps their outer element. Throws an InputError, or a
- * QueryError whose line is one of the plan.
+ * Compiles a query for each operator. An operator that passes a query's results on keeps their outer element. Throws an
+ * InputError, or a QueryError whose line is a line of the plan.
  */
 export function compileSteps(steps: readonly Step[], library: PluginLibrary): Query[] {
   const roots = new Map<string, ResultRoot>();

@@ -17,7 +17,7 @@ const CHILDREN = {
 interface ReadOperator {
   readonly action: Action;
   readonly codebases: readonly Codebase[];
-  /** By dependency. */
+  /** The DTD of each dependency. */
   readonly dtds: readonly (Dtd | undefined)[];
 }
 
@@ -85,7 +85,7 @@ function readHop(operator: XmlElement): Action {
     : operator.only('blocktag').fail('<blocktag> holds the name of the items, without a path or prefix.');
 }
 
-/** `ids` are those of its dependencies. */
+/** Reads a <streamoperator>. `ids` are the ids of its dependencies. */
 export function readOperator(operator: XmlElement, ids: readonly string[]): ReadOperator {
   const written = operator.require('xsi:type').replace(/^.*:/, '');
   if (!Object.hasOwn(CHILDREN, written))

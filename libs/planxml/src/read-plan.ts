@@ -26,7 +26,7 @@ function dependenciesOf(operator: XmlElement): XmlElement[] {
   return children;
 }
 
-/** A <stream> can name anything, and so close a circle through several plans. */
+/** Refuses a circle. A <stream> can name any stream, so it could close one through several nested plans. */
 function requireOrder(steps: readonly Step[], source: string): void {
   for (const [i, { dependencies }] of steps.entries()) {
     const early = dependencies.find(({ stream }) => steps.slice(i).some(({ output }) => output === stream));
@@ -41,7 +41,7 @@ class PlanReader {
   readonly steps: Step[] = [];
   readonly deletions: Blueprint['deletions'][number][] = [];
   readonly #ids = { plan: new Set<string>(), streamoperator: new Set<string>() };
-  /** The streams that each plan so far ends in. */
+  /** For each plan that has been read, the streams that it ends in. */
   readonly #outputs = new Map<string, string[]>();
 
   /** Returns the streams that the plan ends in. */

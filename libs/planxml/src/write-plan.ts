@@ -6,17 +6,17 @@ interface Route {
   readonly functions: readonly { readonly name: string; readonly codebase: string }[];
   /** The query's peer, and then those that its results pass. */
   readonly peers: readonly string[];
-  /** What the elements can't say. */
+  /** Notes on what the plan's elements can't express. */
   readonly comments: readonly string[];
 }
 
 const NAMESPACES = 'xmlns="urn:streamglobe.in.tum.de/pdc" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"';
 
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '\r': '&#13;' };
-/** A character that XML has no way to hold. */
+/** Matches a character that XML has no way to hold. */
 export const UNWRITABLE = /[^\t\n\r -\uD7FF\uE000-\uFFFD\u{10000}-\u{10FFFF}]/u;
 
-/** An "@" that could start a placeholder is doubled. */
+/** Escapes text for XML, and doubles each "@" that could start a placeholder. */
 function escaped(text: string): string {
   return text.replace(/@(?=@|[A-Za-z][\w.-]*@)/g, '@@').replace(/[&<>\r]/g, (character) => ENTITIES[character]);
 }
@@ -29,7 +29,10 @@ function nested(open: string, lines: readonly string[]): string[] {
   return [`<${open}>`, ...lines.map((line) => `  ${line}`), `</${open.split(' ')[0]}>`];
 }
 
-/** A plan that runs the query on the same peer, and carries its results over the same peers. All but the query and the comments are names. */
+/**
+ * Writes a plan that runs the query on the same peer, and carries its results over the same peers. Only the query and
+ * the comments are escaped, since all other values are names.
+ */
 export function writePlan({ id, query, streams, functions, peers, comments }: Route): string {
   const last = peers.length - 1;
   const idAt = (index: number): string => (index === last ? `query-${id}` : `stream-${id}-${index + 1}`);

@@ -6,7 +6,7 @@ const LIMITS = { characters: 32 * MEGABYTE, nesting: 120 };
 const PLACEHOLDER = /@@|@([A-Za-z][\w.-]*)@/g;
 const SCHEMA_INSTANCE = 'http://www.w3.org/2001/XMLSchema-instance';
 
-/** An element, by its local name. */
+/** An element of a parsed document. It is known by its local name, without a prefix. */
 export class XmlElement {
   readonly children: XmlElement[] = [];
   readonly attributes = new Map<string, string>();
@@ -17,11 +17,11 @@ export class XmlElement {
   constructor(
     readonly name: string,
     readonly place: { readonly source: string; readonly line: number },
-    /** Where its start tag ends. */
+    /** The line on which the element's start tag ends. */
     readonly textLine = place.line,
   ) {}
 
-  /** The elements at a path of names. */
+  /** Lists the elements at a path of names below this element. */
   all(...[name, ...rest]: string[]): XmlElement[] {
     return name === undefined
       ? [this]
@@ -52,13 +52,13 @@ export class XmlElement {
     return child?.fail(`<${this.name}> can't hold <${child.name}>.${suggest(child.name, children ?? [])}`) ?? this;
   }
 
-  /** The text of an element that has nothing else. */
+  /** Gives the element's text, and refuses any children and attributes. */
   plainText(): string {
     this.children.at(0)?.fail(`<${this.name}> holds text alone. Put it between <![CDATA[ and ]]>.`);
     return this.allow([], []).text;
   }
 
-  /** Its text or one of its attributes, trimmed. Refuses a placeholder without a value. */
+  /** Trims the element's text or an attribute's value. Refuses a placeholder without a value. */
   filled(text: string): string {
     const key = [...this.unfilled].find((own) => text.includes(`@${own}@`));
     return key === undefined
@@ -78,8 +78,8 @@ export class XmlElement {
 }
 
 /**
- * `values` fill the placeholders `@KEY@` in attributes and text once those are decoded, so what they add stays text.
- * `@PeerN-GSH@` is N, and `@@` is `@`. `keys` are those that the document has.
+ * Parses a document. `values` fill the placeholders `@KEY@` in attributes and text after decoding, so what they add
+ * stays text. `@PeerN-GSH@` is N, and `@@` is `@`. `keys` lists the placeholders that the document has.
  */
 export function parseXml(
   text: string,

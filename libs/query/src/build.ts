@@ -27,7 +27,7 @@ export function numberIn(expr: Expr): Numeric | undefined {
   return expr.kind === 'literal' && typeof expr.value === 'number' ? expr.value : undefined;
 }
 
-/** Works constants out, so that a bound such as `-49` or `120 + 18` is a literal in the plan. */
+/** Builds an operation, and folds constants, so that a bound such as `-49` or `120 + 18` is a literal in the plan. */
 export function arithmetic(operator: ArithmeticOperator, left: Expr, right: Expr): Expr {
   const a = numberIn(left);
   const b = numberIn(right);
@@ -54,14 +54,14 @@ export function guarded(tests: readonly Expr[], then: Expr): Expr {
   return tests.length === 0 ? then : choice(allOf(tests), then, EMPTY);
 }
 
-/** The tests that guard all of an expression, and what they guard. */
+/** Splits an expression into the tests that guard all of it, and what they guard. */
 export function splitGuards(body: Expr): [tests: Expr[], rest: Expr] {
   if (body.kind !== 'if' || !isEmpty(body.otherwise)) return [[], body];
   const [tests, rest] = splitGuards(body.then);
   return [[...conjunctsOf(body.condition), ...tests], rest];
 }
 
-/** The text functions take a missing value for "", where SQL's give NULL. */
+/** Builds a call that gives NULL if an operand is missing, as in SQL. The engine's text functions would use "". */
 export function strictly(operands: readonly Expr[], build: (operands: Expr[]) => Expr): Expr {
   const parts = operands.map(splitGuards);
   const isCertain = (expr: Expr): boolean =>
@@ -71,12 +71,12 @@ export function strictly(operands: readonly Expr[], build: (operands: Expr[]) =>
   return guarded(tests, build(parts.map(([, value]) => value)));
 }
 
-/** An angle as a sky function would take it: a field is converted from its unit, and a computed number is in degrees. */
+/** Gives an angle as a sky function takes it: a field is converted from its unit, and a computed number is degrees. */
 export function inDegrees(angle: Expr): Expr {
   return angle.kind === 'literal' || angle.kind === 'arithmetic' ? angle : call(IN_DEGREES, angle);
 }
 
-/** The value of a field of a window's row. */
+/** Reads the value of a field of a window's row. */
 export function windowValue(name: string, row = ITEM): Expr {
   return call('data', pathFrom(row, [fieldStep(name)]));
 }
@@ -99,7 +99,7 @@ export function arityOf({ parameters, optional = 0, variadic }: FunctionDefiniti
   return [parameters.length - optional, variadic ? Infinity : parameters.length];
 }
 
-/** Works out a call such as sky:ra("08:35:20"), so that the planner knows the cone around it. */
+/** Folds a call such as sky:ra("08:35:20") into a constant, so that the planner knows the cone around it. */
 function constantCall(definition: FunctionDefinition, operands: readonly Expr[]): Expr | undefined {
   const { parameters, returns, call: apply } = definition;
   const values = operands.map((operand) => (operand.kind === 'literal' ? operand.value : undefined));
@@ -112,7 +112,7 @@ function constantCall(definition: FunctionDefinition, operands: readonly Expr[])
   }
 }
 
-/** A call of a built-in function as a query has it, refused if its constant arguments can never work. */
+/** Builds a query's call of a built-in function, and refuses it if its constant arguments can never work. */
 export function checkedCall(name: string, operands: readonly Expr[], at: Place): Expr {
   const definition = FUNCTIONS.get(name) as FunctionDefinition;
   try {

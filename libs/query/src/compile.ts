@@ -11,8 +11,8 @@ export function defaultFormatOf(text: string): 'csv' | 'xml' {
 }
 
 /**
- * Compiles either language. Throws a QueryError, with its line and column, for a query that can't run. Without `tables`,
- * every table that SQL names is taken for a stream. `firstLine` is where its file has the text.
+ * Compiles SQL or WXQuery. Throws a QueryError, with its line and column, for a query that can't run. Without `tables`,
+ * every table that SQL names is taken for a stream. `firstLine` is the text's first line in its file.
  */
 export function compileQuery(text: string, plugins = NO_PLUGINS, tables: readonly Table[] = [], firstLine = 1): Query {
   return isSql(text) ? compileSql(text, plugins, tables, firstLine) : compileWxQuery(text, plugins, tables, firstLine);

@@ -1,8 +1,8 @@
 import { allOf, conjunctsOf, isPure, usesIn, type Expr, type LogicalPlan } from '#plan';
 
 /**
- * Gives each test that calls a plugin a filter of its own, so that it only gets the items that have passed the tests
- * before. Pure ones come after all the tests that need no plugin; the others stay where the query has them.
+ * Gives each test that calls a plugin a filter of its own, so that it gets only the items that passed the tests before
+ * it. Tests with pure plugins move after those without any; the others stay where the query has them.
  */
 export function delayPlugins(stage: LogicalPlan): LogicalPlan {
   if (stage.kind !== 'filter' || usesIn(stage.predicate).length === 0) return stage;

@@ -1,13 +1,13 @@
 import type { Expr } from '#plan';
 import { arithmetic, call, choice, compare, inDegrees, literal } from './build.js';
 
-/** The arguments of sky:distance, and what it is at most. */
+/** The arguments of sky:distance, and an upper bound on that distance. */
 type DistanceBound = [operands: readonly Expr[], radius: Expr];
 
-/** Infinity, which JSON can't hold. */
+/** Infinity is written as a call, since JSON can't hold it. */
 const NO_BOUND = call('xs:double', literal('INF'));
 
-/** For `value <= bound`, the call of sky:distance in `value` with a bound on that, as for `$d * 3600 <= 5`. */
+/** Solves `value <= bound` for the call of sky:distance inside `value`, as in `$d * 3600 <= 5`. */
 function solve(value: Expr, bound: Expr): DistanceBound | undefined {
   if (value.kind === 'call') return value.name === 'sky:distance' ? [value.operands, bound] : undefined;
   if (value.kind !== 'arithmetic') return undefined;

@@ -22,7 +22,7 @@ function dependsOnOrder(stage: LogicalPlan): boolean {
   return stage.kind === 'join' || usesOfStage(stage).some(({ signature }) => !signature.pure);
 }
 
-/** A join keeps its rows in time order if a later stage could tell. */
+/** Makes each join emit its rows in time order if a later stage depends on their order. */
 function orderJoins<Stage extends LogicalPlan>(stage: Stage, matters = false): Stage {
   if (stage.kind === 'scan') return stage;
   const below = (input: LogicalPlan): LogicalPlan => orderJoins(input, matters || dependsOnOrder(stage));
@@ -34,7 +34,7 @@ function orderJoins<Stage extends LogicalPlan>(stage: Stage, matters = false): S
   };
 }
 
-/** The last steps of compiling, which both languages share. */
+/** Runs the last checks and rewrites of compiling, which both languages share. */
 export function finishQuery(root: ResultRoot, plan: Construct): Query {
   checkPluginCalls(allStagesOf(plan).flatMap(expressionsOf));
   const query = mapStages({ version: PLAN_VERSION, root, plan: convertGroupAngles(plan) }, (stage) =>

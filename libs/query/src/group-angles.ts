@@ -17,26 +17,26 @@ import { call, windowValue } from './build.js';
  * works that value out once more, from angles that it has converted to degrees and checked for their frame.
  */
 
-/** These hand on their one operand's value. */
+/** These functions hand on the value of their one operand. */
 const WRAPPERS = ['data', ...CASTS_TO_FLOAT];
 
-/** What gives each field of a window's row that has the unit of its input. All members of a group have its key. */
-function sourcesOf({ keys, aggregates }: Window): Map<string, WindowAggregate> {
-  const sources = new Map<string, WindowAggregate>();
-  keys.forEach((key, i) => sources.set(windowFields.key(i), { name: 'min', input: call('sql:typed', key) }));
+/** Maps each field of a window's row that keeps its input's unit to an aggregate that gives it. `min` gives a key. */
+function originsOf({ keys, aggregates }: Window): Map<string, WindowAggregate> {
+  const origins = new Map<string, WindowAggregate>();
+  keys.forEach((key, i) => origins.set(windowFields.key(i), { name: 'min', input: call('sql:typed', key) }));
   aggregates.forEach((aggregate, i) => {
-    if (AGGREGATES_OF_ANGLES.includes(aggregate.name)) sources.set(windowFields.aggregate(i), aggregate);
+    if (AGGREGATES_OF_ANGLES.includes(aggregate.name)) origins.set(windowFields.aggregate(i), aggregate);
   });
-  return sources;
+  return origins;
 }
 
 class GroupAngles {
   readonly added: WindowAggregate[] = [];
-  readonly #sources: ReadonlyMap<string, WindowAggregate>;
+  readonly #origins: ReadonlyMap<string, WindowAggregate>;
   readonly #valuesInDegrees = new Map<string, Expr>();
 
   constructor(private readonly window: Window) {
-    this.#sources = sourcesOf(window);
+    this.#origins = originsOf(window);
   }
 
   /** An inlined variable is one expression in many places, and must be visited only once. */
@@ -60,13 +60,13 @@ class GroupAngles {
     if (expr.kind === 'element' || expr.kind === 'attribute' || (expr.kind === 'call' && WRAPPERS.includes(expr.name)))
       return mapOperands(expr, (operand) => this.#angle(operand, role));
     const field = expr.kind === 'path' && expr.input.kind === 'item' ? expr.steps[0].name : undefined;
-    const source = field === undefined ? undefined : this.#sources.get(field);
-    if (!source) return expr;
+    const origin = field === undefined ? undefined : this.#origins.get(field);
+    if (!origin) return expr;
     const key = `${field} ${role}`;
     let value = this.#valuesInDegrees.get(key);
     if (!value) {
       value = windowValue(windowFields.aggregate(this.window.aggregates.length + this.added.length));
-      this.added.push({ name: source.name, input: call(eachInDegrees(role), source.input) });
+      this.added.push({ name: origin.name, input: call(eachInDegrees(role), origin.input) });
       this.#valuesInDegrees.set(key, value);
     }
     return value;
@@ -78,7 +78,7 @@ function windowBelow({ input }: Construct | Filter): Window | undefined {
   return input.kind === 'window' ? input : undefined;
 }
 
-/** For a stage that makes results from a window's rows, with the conditions on those rows. */
+/** Converts the angles in a stage that makes results from a window's rows, and in the filters on those rows. */
 export function convertGroupAngles(stage: Construct): Construct {
   const window = windowBelow(stage);
   if (!window) return stage;

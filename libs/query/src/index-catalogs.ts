@@ -47,7 +47,7 @@ function isTruthValue(test: Expr): boolean {
     : ['compare', 'and', 'or', 'some'].includes(test.kind);
 }
 
-/** Rows that have no index yet, if all that stands between them and the catalogue picks them one by one. */
+/** Gives a catalogue's rows an index for the tests, unless they have one or a selection on the way uses positions. */
 function withIndex(rows: Expr, tests: readonly Expr[], variable: number): Expr {
   if (rows.kind === 'select') {
     const { test, variable: own } = rows.predicate;
@@ -68,7 +68,7 @@ function readsCatalog(rows: Expr): boolean {
   return rows.kind === 'catalog' || (rows.kind === 'select' && readsCatalog(rows.input));
 }
 
-/** Tests that are the same for all rows go before the loop, where they can spare it, or become the stream's filter. */
+/** Tests that are the same for all rows move before the loop, where they can skip it or become the stream's filter. */
 function indexLoop(loop: ExprOf<'for' | 'some'>): Expr {
   const { variable, input, body } = loop;
   if (positionIn(body, variable)) return loop;
@@ -79,7 +79,7 @@ function indexLoop(loop: ExprOf<'for' | 'some'>): Expr {
   return guarded(before, { ...loop, input: withIndex(input, own, variable), body: guarded(own, rest) });
 }
 
-/** Gives each loop over a catalogue that bounds a distance, or has an equality, the catalogue's index. The loop keeps its own tests. */
+/** Adds an index to each loop over a catalogue that bounds a distance or has an equality. The loop keeps its tests. */
 export function indexCatalogs(outer: Expr): Expr {
   if (!datasetsIn(outer).some(({ kind }) => kind === 'catalog')) return outer;
   const expr = mapOperands(outer, indexCatalogs);

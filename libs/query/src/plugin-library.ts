@@ -13,14 +13,14 @@ import {
   type Slot,
 } from '#plan';
 
-/** The plugins that can be called. Of a plugin's versions, the one to use by default comes first. It is asked only when needed. */
+/** Lists the plugins that can be called, each one's default version first. It is asked only when a query needs it. */
 export type PluginLibrary = () => readonly Manifest[];
 
 export const NO_PLUGINS: PluginLibrary = () => [];
 
 type Fail = (message: string) => never;
 
-/** `label` is NAME or NAME@VERSION. */
+/** Finds a plugin by its label, which is NAME or NAME@VERSION. */
 export function findPlugin(library: PluginLibrary, label: string, fail: Fail): Manifest {
   const { name, version } = splitLabel(label);
   const versions = library().filter((manifest) => manifest.name === name);
@@ -39,19 +39,19 @@ export function findExport(manifest: Manifest, name: string, fail: Fail): Export
   );
 }
 
-/** An operator's input that is not mapped is the item's field of that name, or the item. An optional one is left out. */
+/** An operator's unmapped input is the item's field of that name, or the item itself. An optional one is left out. */
 export function defaultOperand({ name, type, optional }: Slot, at?: Place): Expr {
   if (optional) return EMPTY;
   return type === 'item' ? ITEM : pathFrom(ITEM, [fieldStep(name, at)]);
 }
 
-/** Each plugin's default version. */
+/** Lists each plugin's default version. */
 export function defaultVersions(library: PluginLibrary): Manifest[] {
   const defaultsLast = library().toReversed();
   return [...new Map(defaultsLast.map((manifest) => [manifest.name, manifest])).values()];
 }
 
-/** The one plugin whose default version has this export. */
+/** Finds the one plugin whose default version has this export. */
 export function findOwner(library: PluginLibrary, name: string, fail: Fail): Manifest {
   const defaults = defaultVersions(library);
   const owners = defaults.filter(({ exports }) => exports.some((spec) => spec.name === name));

@@ -20,7 +20,7 @@ function parameterOf(parameter: FieldSpec, { expr, at }: Argument): ParameterVal
   return value;
 }
 
-/** The values of an export's parameters. `lacks` refuses the call. */
+/** Gives the values of an export's parameters. `lacks` is called to refuse a call that leaves a required one out. */
 export function parametersOf(
   parameters: readonly FieldSpec[],
   given: ReadonlyMap<string, Argument>,
@@ -28,8 +28,7 @@ export function parametersOf(
 ): ParameterValue[] {
   return parameters.map((parameter) => {
     const argument = given.get(parameter.name);
-    return argument
-      ? parameterOf(parameter, argument)
-      : (parameter.default ?? lacks(`its parameter "${parameter.name}"`));
+    if (argument) return parameterOf(parameter, argument);
+    return parameter.default ?? lacks(`its parameter "${parameter.name}"`);
   });
 }

@@ -6,11 +6,11 @@ import { QUERY_LIMITS } from './limits.js';
 export interface Table {
   readonly kind: 'stream' | 'catalog';
   readonly name: string;
-  /** SQL also knows a rule's stream by the type of event that it makes. */
+  /** The stream's settings. SQL can also name a rule's stream by its `eventType`. */
   readonly settings?: TimeSettings & { readonly key?: string; readonly eventType?: string };
-  /** What its items are known to have so far. */
+  /** Lists the fields that the table's items are known to have so far. */
   readonly fields?: () => readonly Field[];
-  /** A view that is no stream of its own, and becomes part of the query that reads it. */
+  /** The plan of a view that is no stream of its own, but becomes part of the query that reads it. */
   readonly view?: () => Construct;
 }
 
@@ -26,8 +26,8 @@ export interface Timing {
 }
 
 /**
- * A path as part of a query, whose own variables have lower numbers than it has characters. It may have come from
- * SQL, so its names may have any case.
+ * Prepares a stream's path for use inside a query. Its variables get numbers above the query's own, of which there are
+ * fewer than characters. Its names match in any case, since it may have come from SQL.
  */
 function adopted(path: Expr): Expr {
   const change = (key: string, value: unknown): unknown => {

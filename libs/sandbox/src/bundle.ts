@@ -41,7 +41,7 @@ export async function bundlePlugin(folder: string): Promise<PackageFiles> {
     logLevel: 'silent',
     plugins: [
       {
-        // As a module without a path, so that the hash doesn't depend on where StarGlobe is installed.
+        // The SDK is a module without a path, so that the hash doesn't depend on where StarGlobe is installed.
         name: 'sdk',
         setup(hooks): void {
           hooks.onResolve({ filter: /^starglobe\/sdk$/ }, () => ({ namespace: 'starglobe', path: 'sdk' }));

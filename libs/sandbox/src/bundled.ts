@@ -8,7 +8,7 @@ export interface Plugin {
   readonly files: PackageFiles;
 }
 
-/** Those of the folder `plugins`, as the build has packed them. */
+/** Loads the plugins of the folder `plugins`, as the build has packed them. */
 export function bundledPlugins(): Plugin[] {
   return JSON.parse(readFileSync(require.resolve('#bundled-plugins'), 'utf8')) as Plugin[];
 }

@@ -3,16 +3,16 @@ import type { Job, Reply } from './protocol.js';
 import { Pace, pluginFailure } from './runs.js';
 import { Session } from './session.js';
 import { Spreader, type Helper } from './spreader.js';
-import type { Seat } from './worker-pool.js';
+import type { Affinity } from './worker-pool.js';
 
-/** Where a host's jobs run. That may be in another thread than the host. */
+/** Runs a host's jobs, possibly in another thread than the host's. */
 interface JobRunner {
-  run(hash: string, job: Job, seat?: Seat): Promise<Reply>;
-  /** How many jobs of a plugin can run at once here, and the other peers that may take some. Throws if it can't be run. */
+  run(hash: string, job: Job, affinity?: Affinity): Promise<Reply>;
+  /** Says how many of a plugin's jobs can run here at once, and which peers may help. Throws if it can't be run. */
   capacityFor(hash: string): Promise<{ readonly workers: number; readonly helpers: readonly Helper[] }>;
 }
 
-/** By plugin and export, how long a row has taken in this thread. */
+/** How long a row has taken in this thread, for each plugin and export. */
 const paces = new Map<string, Pace>();
 
 /** Turns a query's calls into jobs. */
@@ -23,8 +23,8 @@ export function createHost(runner: JobRunner): PluginHost {
       const key = `${hash} ${signature.name}`;
       const pace = paces.get(key) ?? new Pace();
       paces.set(key, pace);
-      const hands = { ...(await runner.capacityFor(hash)), run: runner.run.bind(runner, hash) };
-      return new Spreader(use, hands, pace).map(rows).catch((error: Error) => {
+      const executors = { ...(await runner.capacityFor(hash)), run: runner.run.bind(runner, hash) };
+      return new Spreader(use, executors, pace).map(rows).catch((error: Error) => {
         throw pluginFailure(use, error);
       });
     },

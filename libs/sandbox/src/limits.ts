@@ -6,10 +6,10 @@ export const PLUGIN_LIMITS = {
   unpackedBytes: 32 * MEGABYTE,
   packageEntries: 1000,
   manifestBytes: MEGABYTE / 4,
-  /** For one item or call. */
+  /** These two limits are for one item or call. */
   outputs: 100_000,
   outputBytes: 32 * MEGABYTE,
-  /** For one batch of items. */
+  /** These two limits are for one batch of items. */
   batchOutputs: 2_000_000,
   batchOutputBytes: 256 * MEGABYTE,
   stateBytes: 64 * MEGABYTE,

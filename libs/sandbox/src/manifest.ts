@@ -33,7 +33,7 @@ const packageSchema = z.object({
 });
 const sourceMapSchema = z.object({ sources: z.array(z.string()), mappings: z.string() });
 
-/** Each is also the name of an element, and of a keyword in queries. */
+/** A declared name must also be valid as the name of an element, and as a keyword in queries. */
 const name = z
   .string()
   .regex(/^[A-Za-z][\w-]{0,63}$/, 'must be up to 64 letters, digits, "_" and "-", starting with a letter');

@@ -7,7 +7,7 @@ import { extract, pack } from 'tar-stream';
 import { SDK_VERSION } from '#sdk';
 import { inMegabytes, PLUGIN_LIMITS } from './limits.js';
 
-/** A plugin that can't be taken as it is. */
+/** A plugin is refused, because its package or its declarations are faulty. */
 export class PluginError extends Error {}
 
 /** What a plugin's package holds. It is an npm tarball with these files in `package/`. */
@@ -28,7 +28,7 @@ const PATHS = {
   sourceMap: 'package/plugin.js.map',
 } as const satisfies Record<keyof PackageFiles, string>;
 
-/** The SHA-256 of the files, which is the same however they were packed. */
+/** Gives a plugin's code with its hash. That is the SHA-256 of the files, so it doesn't depend on their packing. */
 export function codeOf({ packageJson, code, sourceMap }: PackageFiles): PluginCode {
   const hash = createHash('sha256')
     .update(JSON.stringify([packageJson, code, sourceMap]))
@@ -36,7 +36,7 @@ export function codeOf({ packageJson, code, sourceMap }: PackageFiles): PluginCo
   return { hash, code, sourceMap };
 }
 
-/** Why a plugin with this range of SDK versions can't run here; undefined if it can. */
+/** Says why a plugin with this range of SDK versions can't run here. Gives undefined if it can. */
 export function sdkMisfit(range: string): string | undefined {
   if (satisfies(SDK_VERSION, range)) return undefined;
   return `The plugin needs the SDK ${range}, and this StarGlobe has ${SDK_VERSION}.`;

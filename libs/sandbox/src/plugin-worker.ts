@@ -1,14 +1,14 @@
 import { Worker } from 'node:worker_threads';
-import { NO_TAPE, type Job, type Reply, type WorkerSetup } from './protocol.js';
+import { failedReply, type Job, type Reply, type WorkerSetup } from './protocol.js';
 
-/** Added to the time of a worker's first job. */
+/** A worker's first job gets this much more time, for the worker to start. */
 const START_SECONDS = 2;
 /** Time is counted in ticks, so that a pause of the whole process counts for only one. */
 const TICK_MS = 200;
-/** More than QuickJS allows itself, so that deep recursion is an error inside the plugin. */
+/** The thread's stack is larger than QuickJS's own limit, so that deep recursion is an error inside the plugin. */
 const STACK_MEGABYTES = 16;
 
-/** A thread that holds one plugin, and does one job at a time. After any failure it is spent. */
+/** A thread that holds one plugin, and runs one job at a time. After any failure it is spent, and is not used again. */
 export class PluginWorker {
   static #lastId = 0;
   readonly id = ++PluginWorker.#lastId;
@@ -66,6 +66,6 @@ export class PluginWorker {
 
   #fail(failure: string): void {
     this.isSpent = true;
-    this.#settle?.({ report: { failure }, tape: NO_TAPE, ms: 0 });
+    this.#settle?.(failedReply(failure));
   }
 }

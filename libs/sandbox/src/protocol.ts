@@ -1,48 +1,48 @@
 import type { ParameterValue, Signature, Slot } from '#plan';
 
-/** Values on their way into or out of a plugin. Numbers stay binary, since QuickJS is slow to print and parse them. */
+/** A tape holds the values that go into or out of a plugin. Numbers stay binary, as QuickJS is slow to parse them. */
 export interface Tape {
   readonly numbers: Float64Array;
   /** A JSON array of all other values. */
   readonly others: string;
 }
 
-/** An outcome on a tape: one of these, the row's number, and then its values. */
+/** On a tape, an outcome is one of these codes, then the row's number, and then the outcome's values. */
 export const OUTCOME = { write: 0, forward: 1, forwardBare: 2, threw: 3, threwBetweenItems: 4 } as const;
 
-/** A key, and its value as JSON; null removes it. */
+/** An entry of an operator's state: a key, and its value as JSON. Null removes the entry. */
 export type StateEntry = readonly [key: string, json: string | null];
 
 interface Work {
   readonly signature: Signature;
   readonly parameters: readonly ParameterValue[];
-  /** The rows on the tape. */
+  /** The number of rows on the tape. */
   readonly count: number;
 }
 
 export interface OperatorOrder extends Work {
   readonly mode: 'push' | 'end';
   readonly stream: number;
-  /** Names the state that it starts from, and the one that it leaves. */
+  /** `from` names the revision of the state that the job starts from, and `to` the one that it leaves. */
   readonly from: string;
   readonly to: string;
-  /** For a worker that doesn't hold `from`. */
+  /** The whole state is sent to a worker that doesn't hold the revision `from`. */
   readonly state?: readonly StateEntry[];
 }
 
-/** `map` calls once for each row, `split` cuts one row into parts, and `merge` makes one result of rows of outputs. */
+/** `map` makes a call for each row, `split` cuts one row into parts, and `merge` joins the parts' outputs. */
 export interface CallOrder extends Work {
   readonly mode: 'map' | 'split' | 'merge';
 }
 
 export type Order = { readonly mode: 'describe' } | CallOrder | OperatorOrder;
 
-/** All that comes from a plugin is checked, since its code can change the runtime around it. */
+/** What a job reports besides its tape. All of it is checked, since a plugin can change the runtime around it. */
 export interface Report {
   readonly log?: readonly string[];
   /** A stack trace for each outcome that is a throw. */
   readonly traces?: readonly string[];
-  /** The plugin can't go on. */
+  /** Why the plugin can't go on. */
   readonly failure?: string;
   readonly needsState?: boolean;
   readonly changes?: readonly StateEntry[];
@@ -57,7 +57,7 @@ export interface WorkerSetup {
 }
 
 export interface Job {
-  /** A plugin could keep one owner's items in a variable and hand them to another, so no two share a worker. */
+  /** A plugin could keep one owner's items in a variable and hand them to another, so owners never share a worker. */
   readonly owner?: string;
   readonly order: Order;
   readonly tape: Tape;
@@ -72,6 +72,10 @@ export interface Reply {
 
 export const NO_TAPE: Tape = { numbers: new Float64Array(), others: '[]' };
 
+export function failedReply(failure: string): Reply {
+  return { report: { failure }, tape: NO_TAPE, ms: 0 };
+}
+
 /** The failure of a plugin whose memory is full. */
 export const OUT_OF_MEMORY = 'out of memory';
 
@@ -81,7 +85,7 @@ export function isNumeric({ type }: Slot): boolean {
   return type === 'number' || type === 'integer';
 }
 
-/** What `call` takes: an aggregate gets a list of each input. */
+/** Lists the inputs that `call` takes. An aggregate gets each input as a list. */
 export function inputSlots({ kind, streams }: Signature, stream = 0): readonly Slot[] {
   const { inputs } = streams[stream];
   return kind === 'aggregate' ? inputs.map((slot) => ({ ...slot, list: true })) : inputs;

@@ -2,19 +2,19 @@ import { PluginStopped, type Outcome, type PluginUse } from '#plan';
 import { inMegabytes, PLUGIN_LIMITS } from './limits.js';
 import type { Job, Reply } from './protocol.js';
 import { bytesOf } from './tape.js';
-import type { Seat } from './worker-pool.js';
+import type { Affinity } from './worker-pool.js';
 
 /** Runs a job of one plugin. */
-export type Run = (job: Job, seat?: Seat) => Promise<Reply>;
+export type Run = (job: Job, affinity?: Affinity) => Promise<Reply>;
 
 export function pluginFailure({ plugin, signature }: PluginUse, error: Error): PluginStopped {
   const row = error instanceof PluginStopped ? error.row : undefined;
   return new PluginStopped(`ext:${signature.name}() of ${plugin} was stopped: ${error.message}`, row);
 }
 
-/** How long an export takes for a row, by which rows are cut into jobs. */
+/** Tracks how long an export takes for a row, which decides how many rows go into a job. */
 export class Pace {
-  /** Undefined until it has run. */
+  /** This is undefined until the export has run. */
   msPerRow: number | undefined;
 
   note({ ms }: Reply, rows: number): void {

@@ -4,9 +4,9 @@ import { createHost } from './host.js';
 import { codeOf, sdkMisfit, unpackFiles, type PluginCode } from './package.js';
 import type { Job, Reply } from './protocol.js';
 import type { SandboxSettings } from './settings.js';
-import { WorkerPool, type Seat } from './worker-pool.js';
+import { WorkerPool, type Affinity } from './worker-pool.js';
 
-/** A line that a plugin logged, a stack trace of its own, or why it was stopped. */
+/** A plugin's log has the lines that it has printed, its stack traces, and the reasons why it was stopped. */
 export const LOG_KINDS = ['log', 'threw', 'stopped'] as const;
 type OnLog = (hash: string, kind: (typeof LOG_KINDS)[number], line: string, owner?: string) => void;
 
@@ -14,7 +14,7 @@ const TRACES_LOGGED_PER_JOB = 10;
 
 interface Loaded {
   readonly plugin: PluginCode;
-  /** Set if a later release has stored it. It is refused when it is called, so that the peer's other work goes on. */
+  /** Why a plugin from a later release can't run. It is refused only when called, so the peer's other work goes on. */
   readonly misfit?: string;
   usedMs: number;
 }
@@ -35,12 +35,12 @@ export class Sandbox {
     return this.#loaded.has(hash);
   }
 
-  /** No worker starts before there is work for it. */
+  /** Registers a plugin. No worker starts before there is work for it. */
   load(plugin: PluginCode, misfit?: string): void {
     if (!this.has(plugin.hash)) this.#loaded.set(plugin.hash, { plugin, misfit, usedMs: performance.now() });
   }
 
-  /** For a package as the catalogue stores it. It is filed under its own hash, so that no other code can run in its name. */
+  /** Loads a package from the metastore. It is filed under its own hash, so that no other code can run in its name. */
   async loadStored(base64: string): Promise<void> {
     const files = await unpackFiles(Buffer.from(base64, 'base64'));
     const { starglobe } = JSON.parse(files.packageJson) as { starglobe: { sdk: string } };
@@ -55,7 +55,7 @@ export class Sandbox {
     }
   }
 
-  /** For queries that run in this thread, and without other peers' help. */
+  /** Gives a host for queries that run in this thread, and without other peers' help. */
   host(): PluginHost {
     return createHost({
       run: (...job) => this.run(...job),
@@ -63,14 +63,14 @@ export class Sandbox {
     });
   }
 
-  /** How many of a plugin's jobs run at once. Throws if it can't be run. */
+  /** Says how many of a plugin's jobs run at once. Throws if the plugin can't be run. */
   workersFor(hash: string): number {
     this.#find(hash);
     return this.settings.workers;
   }
 
-  async run(hash: string, job: Job, seat?: Seat): Promise<Reply> {
-    const reply = await this.#pool.run(this.#find(hash).plugin, job, seat);
+  async run(hash: string, job: Job, affinity?: Affinity): Promise<Reply> {
+    const reply = await this.#pool.run(this.#find(hash).plugin, job, affinity);
     const { log = [], traces = [], failure } = reply.report;
     for (const line of log) this.onLog(hash, 'log', line, job.owner);
     for (const trace of traces.slice(0, TRACES_LOGGED_PER_JOB)) this.onLog(hash, 'threw', trace, job.owner);

@@ -4,14 +4,14 @@ import { inMegabytes, PLUGIN_LIMITS } from './limits.js';
 import { inputSlots, type OperatorOrder, type Reply, type StateEntry } from './protocol.js';
 import { OutputMeter, Pace, pluginFailure, type Run } from './runs.js';
 import { readOutcomes, writeRows } from './tape.js';
-import type { Seat } from './worker-pool.js';
+import type { Affinity } from './worker-pool.js';
 
 const JOB_MS = 50;
-/** The entry that lists the streams which have ended. */
+/** The checkpoint's entry that lists the streams which have ended. */
 const ENDED = 'ended';
 const ENTRY_OVERHEAD_BYTES = 64;
 
-/** A plugin's keys can be any text, which a checkpoint's can't. */
+/** Hashes a key, since a plugin's keys can be any text and a checkpoint's keys can't. */
 function nameOf(key: string): string {
   return createHash('sha256').update(JSON.stringify(key)).digest('base64url').slice(0, 22);
 }
@@ -24,7 +24,7 @@ function sizeOf(key: string, json: string | null | undefined): number {
 export class Session implements PluginSession {
   readonly #state = new Map<string, string>();
   readonly #ended: Set<number>;
-  readonly #seat: Seat = {};
+  readonly #affinity: Affinity = {};
   readonly #pace = new Pace();
   #changes = new Map<string, unknown>();
   #stateBytes = 0;
@@ -46,7 +46,7 @@ export class Session implements PluginSession {
   async push(stream: number, rows: readonly PluginRow[]): Promise<Outcome[][]> {
     const outcomes: Outcome[][] = [];
     const meter = new OutputMeter();
-    // The limits are for one item, so the rows of a job that passes one are tried singly.
+    // The limits are for one item, so the rows of a job that exceeds one are tried again singly.
     for (let singlyUntil = 0; outcomes.length < rows.length;) {
       const start = outcomes.length;
       const own = rows.slice(start, start + (start < singlyUntil ? 1 : this.#pace.rowsIn(JOB_MS)));
@@ -75,9 +75,9 @@ export class Session implements PluginSession {
     const to = (this.#revision = randomUUID());
     const order = { mode, signature, parameters, stream, count: rows.length, from, to };
     const tape = writeRows(rows, inputSlots(signature, stream));
-    const reply = await this.run({ order, tape }, this.#seat);
+    const reply = await this.run({ order, tape }, this.#affinity);
     return reply.report.needsState
-      ? this.run({ order: { ...order, state: [...this.#state] }, tape }, this.#seat)
+      ? this.run({ order: { ...order, state: [...this.#state] }, tape }, this.#affinity)
       : reply;
   }
 

@@ -2,11 +2,11 @@ import { availableParallelism } from 'node:os';
 
 /** What the hub's operator can change. */
 export interface SandboxSettings {
-  /** For one item, call or part. */
+  /** The time limit for one item, call or part. */
   readonly seconds: number;
-  /** For each worker. */
+  /** The memory limit of each worker. */
   readonly megabytes: number;
-  /** For each plugin. */
+  /** The most workers that each plugin gets. */
   readonly workers: number;
   /** The hashes of the plugins that run natively. */
   readonly trusted: readonly string[];

@@ -1,7 +1,7 @@
 import type { Outcome, PluginRow, PluginScalar, PluginValue, Slot } from '#plan';
 import { isNumeric, OUTCOME, type Reply, type Tape } from './protocol.js';
 
-/* The host's side of a tape. A list is its length and then its members. */
+/* This is the host's side of a tape: it writes rows and reads outcomes. A list is its length and then its members. */
 
 export function writeRows(rows: readonly PluginRow[], slots: readonly Slot[]): Tape {
   const numbers: number[] = [];
@@ -26,7 +26,7 @@ function garbled(): never {
   throw new Error('its answer is garbled; a plugin must leave the built-in objects as they are');
 }
 
-/** The outcomes of each of `count` rows. */
+/** Reads the outcomes of each of `count` rows from a reply. */
 export function readOutcomes(
   { tape: { numbers, others }, report }: Reply,
   count: number,

@@ -3,19 +3,19 @@ import type { PluginCode } from './package.js';
 import { PluginWorker } from './plugin-worker.js';
 import type { Job, Reply } from './protocol.js';
 
-/** For all plugins together. Past it, an idle worker makes room. */
+/** This limit is for all plugins together. At the limit, an idle worker is stopped to make room. */
 const WORKERS_MAX = 32;
 const IDLE_MS = 60_000;
 
 /** Remembers the worker that holds an operator's state. */
-export interface Seat {
+export interface Affinity {
   workerId?: number;
 }
 
 interface Waiter {
   readonly plugin: PluginCode;
   readonly owner?: string;
-  readonly seat: Seat;
+  readonly affinity: Affinity;
   readonly take: (worker: PluginWorker) => void;
 }
 
@@ -28,18 +28,18 @@ export class WorkerPool {
   constructor(private readonly settings: SandboxSettings) {}
 
   /** A job that fails on a used worker gets a fresh one, since earlier jobs may have filled its memory or broken it. */
-  async run(plugin: PluginCode, job: Job, seat: Seat = {}): Promise<Reply> {
+  async run(plugin: PluginCode, job: Job, affinity: Affinity = {}): Promise<Reply> {
     const worker = await new Promise<PluginWorker>((take) => {
-      this.#waiting.push({ plugin, owner: job.owner, seat, take });
+      this.#waiting.push({ plugin, owner: job.owner, affinity, take });
       this.#dispatch();
     });
-    seat.workerId = worker.id;
+    affinity.workerId = worker.id;
     const reply = await worker.run(job, this.settings.seconds);
     worker.isBusy = false;
     this.#idleTimers.set(worker, setTimeout(() => void worker.stop(), IDLE_MS).unref());
     this.#dispatch();
     const deservesRetry = reply.report.failure !== undefined && worker.jobs > 1 && !worker.hasTimedOut;
-    return deservesRetry ? this.run(plugin, job, seat) : reply;
+    return deservesRetry ? this.run(plugin, job, affinity) : reply;
   }
 
   /** Ends the workers. Later jobs start new ones. */
@@ -59,9 +59,9 @@ export class WorkerPool {
     });
   }
 
-  #find({ plugin, owner, seat }: Waiter): PluginWorker | undefined {
-    const seated = this.#workers.find(({ id }) => id === seat.workerId);
-    if (seated) return seated.isBusy ? undefined : seated;
+  #find({ plugin, owner, affinity }: Waiter): PluginWorker | undefined {
+    const preferred = this.#workers.find(({ id }) => id === affinity.workerId);
+    if (preferred) return preferred.isBusy ? undefined : preferred;
     const { hash, code, sourceMap } = plugin;
     const { workers, megabytes, trusted } = this.settings;
     const own = this.#workers.filter((worker) => worker.hash === hash && worker.owner === owner);

@@ -20,7 +20,7 @@ interface Described<Type extends keyof Types> {
   readonly type: Type;
   readonly description: string;
   readonly unit?: string;
-  /** It is an array of such values. */
+  /** The value is an array of values of this type. */
   readonly list?: boolean;
 }
 
@@ -65,7 +65,7 @@ export type Columns<Declared extends AnyFields> = {
   -readonly [Name in keyof Declared]: Types[Declared[Name]['type']][];
 };
 
-// Types rather than interfaces, so that a plugin's own declaration files can spell them out.
+// These are types rather than interfaces, so that a plugin's own declaration files can spell them out.
 type Declaration<Inputs, Parameters, Outputs> = {
   readonly description: string;
   readonly inputs: Inputs;
@@ -78,7 +78,7 @@ type Declaration<Inputs, Parameters, Outputs> = {
 };
 
 type Computation<Given, Parameters, Result> = {
-  /** `undefined` is a missing result. */
+  /** Computes the outputs. It returns `undefined` for a missing result. */
   readonly call: (inputs: Given, parameters: Parameters) => Result | undefined;
   /** Cuts one heavy call into calls that can run side by side. What a part leaves out stays as it is. */
   readonly split?: (
@@ -111,7 +111,7 @@ export interface State {
   get<Value>(key: string): Value | undefined;
   set(key: string, value: unknown): void;
   delete(key: string): void;
-  /** Sorted. */
+  /** Lists the keys, sorted. */
   keys(): string[];
 }
 
@@ -134,12 +134,12 @@ type Arrival<Streams extends Fields<Fields<Input>>> = {
   [Name in keyof Streams]: [inputs: Values<Streams[Name]>, stream: Name];
 }[keyof Streams];
 
-/** None may be async. */
+/** The functions that an operator runs on its items, timers and end. None of them may be async. */
 export interface Handlers<Streams extends Fields<Fields<Input>>> {
   readonly next: (...arrival: Arrival<Streams>) => void;
   /** Timers fire by their time and then their key, before the item that moves the clock there. */
   readonly timer?: (time: number, key: string) => void;
-  /** All streams have ended, and all timers have fired. */
+  /** Runs when all streams have ended, and all timers have fired. */
   readonly close?: () => void;
 }
 

@@ -1,7 +1,7 @@
 import { ECLIPTIC, Frame } from './frames.js';
 import { distance, RADIAN, toAngles, toVector } from './sphere.js';
 
-/* The largest terms of the series in the IERS Conventions (2010), chapter 5. UTC stands in for both UT1 and TT. */
+/* This uses the largest terms of the series in the IERS Conventions (2010), chapter 5. UTC stands for UT1 and TT. */
 
 const ARCSECOND = RADIAN / 3600;
 const MJD_OF_J2000 = 51_544.5;
@@ -9,10 +9,10 @@ const CENTURY_DAYS = 36_525;
 /** The Earth's speed, as a share of light's. */
 const ABERRATION = 20.4955 * ARCSECOND;
 
-/** From 1900 to 2100. Further off, the terms that are left out add up. */
+/** Altitudes are valid from 1900 to 2100. Further off, the terms that are left out add up. */
 export const ALTITUDE_MJDS = { first: 15_020, last: 88_069 };
 
-/** In degrees; at most 2° from the true one. */
+/** Gives the Sun's mean longitude in degrees, which is at most 2° from the true one. */
 function meanSunLongitude(centuries: number): number {
   return 280.4665 + 36_000.7698 * centuries;
 }
@@ -35,7 +35,7 @@ function withAberration(ra: number, dec: number, centuries: number): [ra: number
   return toAngles([x + ABERRATION * ahead[0], y + ABERRATION * ahead[1], z + ABERRATION * ahead[2]]);
 }
 
-/** Degrees above the horizon, without refraction, at a geodetic longitude (to the east) and latitude. */
+/** Gives the degrees above the horizon, without refraction, at a geodetic longitude (to the east) and latitude. */
 export function altitude(ra: number, dec: number, mjd: number, longitude: number, latitude: number): number {
   const days = mjd - MJD_OF_J2000;
   const centuries = days / CENTURY_DAYS;

@@ -6,7 +6,7 @@ export interface Cone {
   readonly radius: number;
 }
 
-/** It runs east from `raFrom` to `raTo`, across 0 if that is the smaller. Edges are inside. */
+/** A box runs east from `raFrom` to `raTo`, across 0 if `raTo` is the smaller. Its edges are inside it. */
 export interface Box {
   readonly raFrom: number;
   readonly raTo: number;
@@ -16,10 +16,10 @@ export interface Box {
 
 export type Area = Cone | Box;
 
-/** Far above rounding, and far below what any telescope resolves. */
+/** This margin in degrees is far above rounding errors, and far below what any telescope resolves. */
 const MARGIN = 1e-10;
 
-/** With both right ascensions from 0 to 360. */
+/** Makes a box with both right ascensions between 0 and 360. */
 export function boxOf(raFrom: number, raTo: number, decFrom: number, decTo: number): Box {
   if (raTo - raFrom >= 360) return { raFrom: 0, raTo: 360, decFrom, decTo };
   return { raFrom: wrapDegrees(raFrom), raTo: wrapDegrees(raTo), decFrom, decTo };
@@ -33,7 +33,7 @@ export function isInBox(ra: number, dec: number, box: Box): boolean {
   return dec >= box.decFrom && dec <= box.decTo && spans(box, wrapDegrees(ra));
 }
 
-/** A box that holds all of the area. */
+/** Gives a box that holds all of the area. */
 export function boundsOf(area: Area): Box {
   if (!('radius' in area)) return area;
   const { ra, dec } = area;
@@ -68,7 +68,7 @@ function coneHoldsBox({ ra, dec, radius }: Cone, box: Box): boolean {
   );
 }
 
-/** True only if every point of `inner` is in `outer`, and clear of its edge if that is a cone. When in doubt, false. */
+/** Whether all of `inner` is sure to be in `outer`, and clear of its edge if that is a cone. In doubt it says no. */
 export function encloses(outer: Area, inner: Area): boolean {
   if (!('radius' in outer)) return boxHolds(outer, boundsOf(inner));
   if (!('radius' in inner)) return coneHoldsBox(outer, inner);

@@ -22,7 +22,7 @@ export class Frame {
   }
 }
 
-/** The IAU's of 1958, carried to the ICRS by way of FK5, as astropy does. */
+/** The IAU's galactic frame of 1958, carried to the ICRS by way of FK5, as astropy does. */
 export const GALACTIC = new Frame(
   toVector(266.4049882865447, -28.93617776179147),
   toVector(192.85947789477606, 27.128252414968028),

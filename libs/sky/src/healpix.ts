@@ -6,7 +6,7 @@ export const ORDER_MAX = 29;
 const SIDE_MAX = 2 ** ORDER_MAX;
 /** The highest order whose pixels' numbers fit 32 bits. */
 export const SHORT_ORDER = 13;
-/** No way of one radian changes a point's x or y by more of a face's side. The steepest, at the poles, is 1.452. */
+/** Moving by one radian changes x or y by at most this many sides of a face. The maximum, at the poles, is 1.452. */
 const STEEPNESS = 1.5;
 const FACES = Array.from({ length: 12 }, (_, face) => face);
 
@@ -31,7 +31,7 @@ function locate(ra: number, dec: number): GridPoint {
   return z > 0 ? [column, SIDE_MAX - 1 - west, SIDE_MAX - 1 - east] : [8 + column, east, west];
 }
 
-/** Puts a zero bit before each of the lowest 16. */
+/** Puts a zero bit before each of the lowest 16 bits. */
 function spread(bits: number): number {
   let wide = bits & 0xffff;
   wide = (wide | (wide << 8)) & 0x00ff00ff;
@@ -44,7 +44,7 @@ function interleave(x: number, y: number): number {
   return (spread(x) | (spread(y) << 1)) >>> 0;
 }
 
-/** Up to SHORT_ORDER. */
+/** Gives the number of the pixel that holds a point, at an order up to SHORT_ORDER. */
 function numberOf(point: GridPoint, order: number): number {
   const shift = ORDER_MAX - order;
   return (point[0] << (2 * order)) | interleave(point[1] >> shift, point[2] >> shift);
@@ -55,8 +55,8 @@ export function shortPixelAt(ra: number, dec: number): number {
 }
 
 /**
- * The nested number of a pixel in the ring numbering, up to SHORT_ORDER. That numbering goes east along each circle of
- * latitude, from north to south. The circles of a polar cap have 4, 8, 12... pixels, and all others have four sides' worth.
+ * Converts a pixel from the ring numbering to the nested one, up to SHORT_ORDER. Rings go east along each circle of
+ * latitude, from north to south. Those of a polar cap have 4, 8, 12... pixels, and all others four sides' worth.
  */
 export function ringToNested(order: number, pixel: number): number {
   const side = 2 ** order;
@@ -74,13 +74,13 @@ export function ringToNested(order: number, pixel: number): number {
   return numberOf(fromPole === pixel ? locate(ra, dec) : locate(360 - ra, -dec), order);
 }
 
-/** At ORDER_MAX. */
+/** Gives the number of the pixel that holds a position, at ORDER_MAX. */
 export function pixelAt(ra: number, dec: number): bigint {
   const point = locate(ra, dec);
   return (BigInt(numberOf(point, SHORT_ORDER)) << 32n) | BigInt(interleave(point[1], point[2]));
 }
 
-/** The same point, on the face that it has run over into. */
+/** Moves a point that has run over the edge of its face onto the neighbouring face. */
 function settle(face: number, x: number, y: number): GridPoint {
   const n = SIDE_MAX;
   if (x >= 0 && x < n && y >= 0 && y < n) return [face, x, y];
@@ -95,8 +95,8 @@ function settle(face: number, x: number, y: number): GridPoint {
 }
 
 /**
- * Pixels of one order that together hold a cone: up to four, or all faces. The cone lies in a square of the grid, and
- * the pixels are larger than the square, so each that it touches holds one of its corners.
+ * Gives pixels of one order that together hold a cone: up to four, or all faces. The cone lies in a square of the grid,
+ * and the pixels are larger than that square, so each pixel that it touches holds one of its corners.
  */
 export function coverCone(ra: number, dec: number, radius: number): { order: number; pixels: readonly number[] } {
   const reach = Math.ceil(radius * RADIAN * STEEPNESS * SIDE_MAX) + 2;

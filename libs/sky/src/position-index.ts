@@ -2,14 +2,14 @@ import { setImmediate } from 'node:timers/promises';
 import { coverCone, SHORT_ORDER, shortPixelAt } from './healpix.js';
 import { RADIAN, toVector } from './sphere.js';
 
-/** A pixel's number and a row's fit one double, so that a plain sort orders the rows. */
+/** Up to this many rows, a pixel's number and a row's fit in one double, so that a plain sort orders the rows. */
 export const INDEXED_ROWS_MAX = 8_000_000;
 const ROW_SPACE = 2 ** 23;
-/** Covers the rounding of the vectors' parts. */
+/** This margin covers the rounding of the vectors' components. */
 const CHORD_MARGIN = 1e-12;
 const ROWS_PER_PAUSE = 100_000;
 
-/** Millions of rows take longer than a peer may go without a heartbeat. */
+/** Lets other work in between, since millions of rows take longer than a peer may go without a heartbeat. */
 async function withPauses(count: number, work: (index: number) => void): Promise<void> {
   for (let start = 0; start < count; start += ROWS_PER_PAUSE) {
     await setImmediate();
@@ -17,11 +17,11 @@ async function withPauses(count: number, work: (index: number) => void): Promise
   }
 }
 
-/** Rows sorted by their HEALPix pixel, in which any pixel of any order is one stretch. */
+/** An index of rows sorted by their HEALPix pixel, so that the rows of any pixel of any order are contiguous. */
 export class PositionIndex {
-  /** For each row, its vector and its key. They are side by side, since reaching them takes longer than testing them. */
+  /** Each row's vector and key. They are side by side, since loading them takes longer than testing them. */
   readonly #points: Float64Array;
-  /** Where each pixel of an order with about one row in each starts, to shorten the search. */
+  /** Where each coarse pixel's rows start, which shortens the search. A coarse pixel has about one row. */
   readonly #starts: Int32Array;
   readonly #shift: number;
 
@@ -32,7 +32,7 @@ export class PositionIndex {
     this.#points = new Float64Array(4 * length);
   }
 
-  /** `rows` are the ones to index, and select from `ras` and `decs`. */
+  /** Builds an index of `rows`, whose positions are in `ras` and `decs`. */
   static async of(rows: Int32Array, ras: Float64Array, decs: Float64Array): Promise<PositionIndex> {
     const index = new PositionIndex(rows.length);
     const keys = new Float64Array(rows.length);
@@ -56,7 +56,7 @@ export class PositionIndex {
     return index;
   }
 
-  /** Adds the rows in a cone to `found`, with any that miss it by a rounding error. Returns how many it has looked at. */
+  /** Adds the rows in a cone, or a rounding error outside it, to `found`. Returns how many rows it has tested. */
   search(ra: number, dec: number, radius: number, found: number[]): number {
     const { 0: x, 1: y, 2: z } = toVector(ra, dec);
     const limit = (2 * Math.sin((Math.min(radius, 180) * RADIAN) / 2) + CHORD_MARGIN) ** 2;
@@ -75,7 +75,7 @@ export class PositionIndex {
     return tested;
   }
 
-  /** It guesses as if the rows were spread evenly, and widens its steps from there. */
+  /** Finds a pixel's first row. It guesses as if the rows were spread evenly, and widens its steps from there. */
   #startOf(pixel: number): number {
     const points = this.#points;
     const coarse = pixel >> this.#shift;

@@ -9,12 +9,12 @@ export interface PixelRange {
 }
 
 export const PIXEL_COUNT = 12n << BigInt(2 * ORDER_MAX);
-const COVER_STRETCHES_MAX = 64;
+const COVER_RUNS_MAX = 64;
 /** The credible level whose area a probability map reports. */
 const REPORTED_LEVEL = 0.9;
 const PIXEL_STERADIANS = (4 * Math.PI) / Number(PIXEL_COUNT);
 
-/** The pixels from `first` to `last` of one order; undefined if there are no such. */
+/** Gives the range of the pixels from `first` to `last` of one order, or undefined if they don't exist. */
 export function rangeOf(order: number, first: bigint, last = first): PixelRange | undefined {
   if (!(order >= 0 && order <= ORDER_MAX) || first < 0n || last < first) return undefined;
   const shift = BigInt(2 * (ORDER_MAX - order));
@@ -36,7 +36,7 @@ export function byStart(a: PixelRange, b: PixelRange): number {
   return a.start < b.start ? -1 : Number(a.start > b.start);
 }
 
-/** Ranges that don't overlap, in order. A map may have millions, which would take ten times the memory as objects. */
+/** Ordered ranges that don't overlap. A map may have millions, which would take ten times the memory as objects. */
 interface RangeColumns {
   readonly starts: BigUint64Array;
   readonly ends: BigUint64Array;
@@ -49,46 +49,36 @@ export function toRangeColumns(ranges: readonly PixelRange[]): RangeColumns {
   };
 }
 
-class Ranges {
-  readonly #starts: BigUint64Array;
-  readonly #ends: BigUint64Array;
+/** Gives a few runs of pixels of SHORT_ORDER that hold all the ranges, each as its first and last pixel. */
+function coverOf({ starts, ends }: RangeColumns): [first: number, last: number][] {
+  const shift = BigInt(2 * (ORDER_MAX - SHORT_ORDER));
+  const firsts = Float64Array.from(starts, (start) => Number(start >> shift));
+  const lasts = Float64Array.from(ends, (end) => Number((end - 1n) >> shift));
+  const gaps = firsts.slice(1).map((first, i) => first - lasts[i]);
+  const widestClosed = Math.max(1, gaps.sort().at(-COVER_RUNS_MAX) ?? 0);
+  const runs: [number, number][] = [];
+  firsts.forEach((first, i) => {
+    if (i > 0 && first - lasts[i - 1] <= widestClosed) runs[runs.length - 1][1] = lasts[i];
+    else runs.push([first, lasts[i]]);
+  });
+  return runs;
+}
 
-  constructor({ starts, ends }: RangeColumns) {
-    this.#starts = starts;
-    this.#ends = ends;
-  }
-
-  /** In pixels of SHORT_ORDER, the first and last of each of at most `most` stretches that hold them all. */
-  cover(most: number): [first: number, last: number][] {
-    const shift = BigInt(2 * (ORDER_MAX - SHORT_ORDER));
-    const firsts = Float64Array.from(this.#starts, (start) => Number(start >> shift));
-    const lasts = Float64Array.from(this.#ends, (end) => Number((end - 1n) >> shift));
-    const gaps = firsts.slice(1).map((first, i) => first - lasts[i]);
-    const widestClosed = Math.max(1, gaps.sort().at(-most) ?? 0);
-    const stretches: [number, number][] = [];
-    firsts.forEach((first, i) => {
-      if (i > 0 && first - lasts[i - 1] <= widestClosed) stretches[stretches.length - 1][1] = lasts[i];
-      else stretches.push([first, lasts[i]]);
-    });
-    return stretches;
-  }
-
-  /** -1 if the point is in none. */
-  indexAt(ra: number, dec: number): number {
-    const pixel = pixelAt(ra, dec);
-    const index = lowerBound(this.#ends, pixel + 1n);
-    return this.#starts[index] <= pixel ? index : -1;
-  }
+/** Gives the index of the range that holds a position, or -1 if none does. */
+function indexAt({ starts, ends }: RangeColumns, ra: number, dec: number): number {
+  const pixel = pixelAt(ra, dec);
+  const index = lowerBound(ends, pixel + 1n);
+  return starts[index] <= pixel ? index : -1;
 }
 
 /** A multi-order coverage map: a part of the sky. */
 export class Moc {
   readonly type = 'moc';
   readonly squareDegrees: number;
-  readonly #ranges: Ranges;
+  readonly #ranges: RangeColumns;
   #cover: [first: number, last: number][] | undefined;
 
-  /** The ranges may overlap. */
+  /** The given ranges may overlap. */
   constructor(ranges: readonly PixelRange[]) {
     const merged: { start: bigint; end: bigint }[] = [];
     for (const { start, end } of ranges.toSorted(byStart)) {
@@ -96,33 +86,33 @@ export class Moc {
       if (!last || start > last.end) merged.push({ start, end });
       else if (end > last.end) last.end = end;
     }
-    this.#ranges = new Ranges(toRangeColumns(merged));
+    this.#ranges = toRangeColumns(merged);
     this.squareDegrees = merged.reduce((sum, range) => sum + steradiansOf(range), 0) / RADIAN ** 2;
   }
 
-  /** A few stretches of short pixels that hold it all. */
+  /** A few runs of pixels of SHORT_ORDER that together hold the whole map. */
   get cover(): readonly (readonly [first: number, last: number])[] {
-    return (this.#cover ??= this.#ranges.cover(COVER_STRETCHES_MAX));
+    return (this.#cover ??= coverOf(this.#ranges));
   }
 
   contains(ra: number, dec: number): boolean {
-    return this.#ranges.indexAt(ra, dec) >= 0;
+    return indexAt(this.#ranges, ra, dec) >= 0;
   }
 }
 
 /** Where on the sky an event probably was. */
 export class ProbabilityMap {
   readonly type = 'probability-map';
-  /** Of its 90% credible region. */
+  /** The area of the map's 90% credible region. */
   readonly squareDegrees: number;
   /** The probability of the whole sky. */
   readonly total: number;
-  readonly #ranges: Ranges;
+  readonly #ranges: RangeColumns;
   readonly #levels: Float64Array;
 
   /** `densities` has each range's probability per steradian. */
   constructor(ranges: RangeColumns, densities: Float64Array) {
-    this.#ranges = new Ranges(ranges);
+    this.#ranges = { starts: ranges.starts, ends: ranges.ends };
     const sorted = densities.toSorted();
     // Ranges of equal density share a rank, so they enter a credible region together.
     const ranks = Uint32Array.from(densities, (density) => lowerBound(sorted, density));
@@ -144,7 +134,7 @@ export class ProbabilityMap {
 
   /** The summed probability of all pixels that are at least as dense as the point's. */
   credibleLevel(ra: number, dec: number): number {
-    return this.#levels[this.#ranges.indexAt(ra, dec)] ?? 1;
+    return this.#levels[indexAt(this.#ranges, ra, dec)] ?? 1;
   }
 }
 

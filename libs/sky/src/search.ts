@@ -1,10 +1,7 @@
-/** The first index from `low` on at which a sorted list has no less than `value`, or else `high`. */
-export function lowerBound<Value extends number | bigint>(
-  sorted: ArrayLike<Value>,
-  value: Value,
-  low = 0,
-  high = sorted.length,
-): number {
+/** Finds the first index at which a sorted list has at least `value`. Gives the list's length if there is none. */
+export function lowerBound<Value extends number | bigint>(sorted: ArrayLike<Value>, value: Value): number {
+  let low = 0;
+  let high = sorted.length;
   while (low < high) {
     const middle = (low + high) >>> 1;
     if (sorted[middle] < value) low = middle + 1;

@@ -10,7 +10,7 @@ const CHARACTERS_MAX = 100;
 
 interface Angle {
   readonly value: number;
-  /** Absent if the text has several parts, and doesn't say. */
+  /** The unit is absent if the text has several parts and no mark that says it. */
   readonly unit?: 'hours' | 'degrees';
 }
 
@@ -32,14 +32,14 @@ function parseAngle(text: string): Angle | undefined {
   return { value: sign === '' || sign === '+' ? value : -value, unit };
 }
 
-/** Several parts are hours unless they are marked as degrees; a lone number is degrees unless it is marked as hours. */
+/** Parses a right ascension. Unless they are marked otherwise, several parts are hours and a lone number is degrees. */
 export function parseRa(text: string): number | undefined {
   const angle = parseAngle(text);
   const degrees = angle && angle.value * (angle.unit === 'degrees' ? 1 : 15);
   return degrees !== undefined && degrees >= 0 && degrees <= 360 ? degrees : undefined;
 }
 
-/** The angle before a closing N or S, with that sign. In 22D00M52S, the capital S stands for seconds. */
+/** Turns a closing N or S into a sign in front. In 22D00M52S, however, the capital S stands for seconds. */
 function withSignInFront(text: string): string {
   const trimmed = text.trim();
   const letter = trimmed.at(-1);

@@ -1,10 +1,10 @@
-/* All angles are degrees. Nothing here takes the arc cosine or arc sine of a value near 1, which would lose small angles. */
+/* All angles are in degrees. Nothing here takes acos or asin of a value near 1, which would lose small angles. */
 
 export const RADIAN = Math.PI / 180;
 
 export type Vector = readonly [x: number, y: number, z: number];
 
-/** From 0, and below 360. */
+/** Wraps an angle into the range from 0 up to, but not including, 360. */
 export function wrapDegrees(angle: number): number {
   if (angle >= 0 && angle < 360) return angle;
   const wrapped = angle - 360 * Math.floor(angle / 360);
@@ -28,10 +28,10 @@ export function cross(a: Vector, b: Vector): Vector {
   return [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]];
 }
 
-/** The second point as seen from the first: to the east, to the north, and straight out. */
+/** Gives the second point as seen from the first: to the east, to the north, and straight out. */
 function offsetOf(ra1: number, dec1: number, ra2: number, dec2: number): Vector {
-  const turn = ra2 - ra1;
-  const across = (turn - 360 * Math.round(turn / 360)) * RADIAN;
+  const shift = ra2 - ra1;
+  const across = (shift - 360 * Math.round(shift / 360)) * RADIAN;
   const up = (dec2 - dec1) * RADIAN;
   const width = Math.cos(dec2 * RADIAN);
   const sag = 2 * width * Math.sin(across / 2) ** 2;
@@ -43,13 +43,13 @@ function offsetOf(ra1: number, dec1: number, ra2: number, dec2: number): Vector 
 }
 
 export function distance(ra1: number, dec1: number, ra2: number, dec2: number): number {
-  // So that a point on the edge of a cone, straight north of its centre, is not lost to rounding.
+  // This case keeps a point on the edge of a cone, straight north of its centre, from being lost to rounding.
   if (ra1 === ra2) return Math.abs(dec2 - dec1);
   const { 0: east, 1: north, 2: out } = offsetOf(ra1, dec1, ra2, dec2);
   return Math.atan2(Math.sqrt(east * east + north * north), out) / RADIAN;
 }
 
-/** Of the second point, east of north. */
+/** Gives the position angle of the second point as seen from the first, east of north. */
 export function positionAngle(ra1: number, dec1: number, ra2: number, dec2: number): number {
   const [east, north] = offsetOf(ra1, dec1, ra2, dec2);
   return wrapDegrees(Math.atan2(east, north) / RADIAN);

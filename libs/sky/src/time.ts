@@ -9,7 +9,7 @@ function mjdOfDay(year: number, month: number, day: number): number {
   return new Date(0).setUTCFullYear(year, month - 1, day) / (1000 * DAY_SECONDS) + MJD_OF_1970;
 }
 
-/** TAI was 10 s ahead of UTC in January 1972, and one more from each of these months on. IERS Bulletin C announces the next. */
+/** TAI was 10 s ahead of UTC in January 1972, and 1 s more from each of these months. IERS Bulletin C adds to them. */
 const LEAP_MONTHS = [
   ...['1972-07', '1973-01', '1974-01', '1975-01', '1976-01', '1977-01', '1978-01', '1979-01', '1980-01'],
   ...['1981-07', '1982-07', '1983-07', '1985-07', '1988-01', '1990-01', '1991-01', '1992-07', '1993-07'],
@@ -17,10 +17,10 @@ const LEAP_MONTHS = [
 ];
 const LEAP_DAYS = LEAP_MONTHS.map((month) => mjdOfDay(Number(month.slice(0, 4)), Number(month.slice(5)), 1));
 
-/** Before it, UTC's seconds were not those of TAI. */
+/** Before this day, UTC's seconds were not as long as those of TAI. */
 export const MJD_OF_1972 = mjdOfDay(1972, 1, 1);
 
-/** TAI less UTC when this day of UTC starts. */
+/** Gives TAI minus UTC at the start of this day of UTC. */
 function lagSeconds(day: number): number {
   return 11 + LEAP_DAYS.findLastIndex((leap) => leap <= day);
 }
@@ -58,7 +58,7 @@ const NAMED_MONTH_DATES = [
 ];
 const HALF_DAY_CLOCK = / (0?[1-9]|1[0-2])(:[\d:.]+) ?([ap])m\b/i;
 
-/** With single spaces, no weekday, and a clock of 24 hours. */
+/** Rewrites a date with single spaces, without a weekday, and with a clock of 24 hours. */
 function tidied(text: string): string {
   return text
     .replace(/\s+/g, ' ')
@@ -82,7 +82,7 @@ function respellYearAndDay([whole, year, day, colon]: RegExpExecArray, rest: str
   return `${year}-${date.getUTCMonth() + 1}-${date.getUTCDate()}${colon ? 'T' : ''}${rest}`;
 }
 
-/** The date as year, month and day in numbers. Text that is no sure date comes back in a form that TIMESTAMP rejects. */
+/** Rewrites a date as year, month and day in numbers. A doubtful date comes back in a form that TIMESTAMP rejects. */
 function respelt(text: string, order: DateOrder | undefined): string {
   const plain = tidied(text);
   const after = (match: RegExpExecArray): string => plain.slice(match[0].length);
@@ -98,7 +98,7 @@ function respelt(text: string, order: DateOrder | undefined): string {
 }
 
 /**
- * A date as in ISO 8601, or in another spelling that leaves no doubt about its day. Without a zone it is UTC.
+ * Parses a date in ISO 8601, or in another spelling that leaves no doubt about its day. Without a zone it is UTC.
  * `order` is for dates that end with their year. Without it, 14/03/2024 is read and 01/03/2024 is not, and in
  * 01.03.2024 the day comes first, as it does wherever points are in use.
  */
@@ -135,14 +135,14 @@ export function isAmbiguousDate(text: string): boolean {
   return mayEndWithYear(text) && parseMjd(text) === undefined && parseMjd(text, 'day-first') !== undefined;
 }
 
-/** The order that a date such as 14/03/2024 shows, since it is no date in the other. */
+/** Gives the order of day and month that a date such as 14/03/2024 shows, by being invalid in the other order. */
 export function dateOrderOf(text: string): DateOrder | undefined {
   if (!mayEndWithYear(text)) return undefined;
   const orders = (['day-first', 'month-first'] as const).filter((order) => parseMjd(text, order) !== undefined);
   return orders.length === 1 ? orders[0] : undefined;
 }
 
-/** To the millisecond. Undefined beyond the years 0 to 9999. */
+/** Formats a date in ISO 8601, to the millisecond. Gives undefined outside the years 0 to 9999. */
 export function formatMjd(mjd: number): string | undefined {
   const day = Math.floor(mjd);
   if (day < mjdOfDay(0, 1, 1) || day > mjdOfDay(9999, 12, 30)) return undefined;

@@ -19,7 +19,7 @@ import { encodeRows } from '#records';
 import { Selectivity } from './selectivity.js';
 import { sampleOf, type Statistics } from './statistics.js';
 
-/** Rough times on one core. They rank plans and guard declared capacities; they are no forecast. */
+/** These are rough times on one core. They rank plans and guard declared capacities, but are no forecast. */
 const NANOSECONDS = { parsedByte: 3, test: 20, part: 20, writtenRow: 200, readRow: 100 };
 /** A core counts for as much as a link of 100 Mbit/s. */
 export const BYTES_PER_SECOND_OF_A_CORE = 12.5e6;
@@ -31,18 +31,18 @@ const MATCHING_SHARE = 0.05;
 
 interface RowSize {
   readonly row: number;
-  /** Paid once in each record that has rows. */
+  /** The bytes of the rows' shape, which each record that has rows holds once. */
   readonly shape: number;
 }
 
-/** What a query with plugins did on a sample, for each item that its other tests let through. */
+/** The measured cost of a query with plugins on a sample, for each item that its other tests let through. */
 export interface Trial {
   readonly seconds: number;
-  /** Absent if there were no items to try. */
+  /** The size and number of the results. They are absent if there were no items to try. */
   readonly results?: RowSize & { readonly count: number };
 }
 
-/** For plugins that could not be tried. */
+/** The cost that is assumed for plugins that could not be tried. */
 export const UNTRIED: Trial = { seconds: 10e-6 };
 
 function sizeOf(batch: Batch): RowSize {
@@ -51,7 +51,7 @@ function sizeOf(batch: Batch): RowSize {
   return { row, shape: Math.max(0, one - row) };
 }
 
-/** What the parts of plans on one stream cost: traffic in a second, and work in cores. */
+/** Estimates what the parts of plans on one stream cost, as traffic in a second and as work in cores. */
 export class CostModel {
   readonly selectivity: Selectivity;
   readonly whole: Traffic;
@@ -72,7 +72,7 @@ export class CostModel {
     return this.#rates.get(sieve) as Traffic;
   }
 
-  /** That of a sieve which covers all these, without making one. */
+  /** Estimates the traffic of a sieve that covers all of these sieves, without building it. */
   rateOfUnion(sieves: readonly Sieve[]): Traffic {
     if (sieves.some(isWholeStream)) return this.whole;
     const share = this.selectivity.of(sieves);
@@ -85,7 +85,7 @@ export class CostModel {
     return rate.bytes < this.whole.bytes ? rate : this.whole;
   }
 
-  /** Times a query on the sampled items that it needs, in growing batches, until it knows enough. */
+  /** Times a query on the sampled items that it needs, in growing batches, until the items or TRIAL_MS run out. */
   async tryOut(query: Query, need: Sieve, host: PluginHost): Promise<Trial> {
     const sample = sampleOf(this.statistics);
     const runner = new QueryRunner(query, undefined, host);
@@ -99,7 +99,7 @@ export class CostModel {
       const some = rows.subarray(tried, 2 * tried + 1);
       const startMs = performance.now();
       const results = await runner.push(sample, some);
-      // The first batch also pays for starting a worker, and a short last one for little but its messages.
+      // The first batch includes the start of a worker, and a short last one is mostly overhead, so neither counts.
       if (tried > 0 && some.length > tried / 2) seconds = (performance.now() - startMs) / 1000 / some.length;
       if (tried === 0) deadlineMs = performance.now() + TRIAL_MS;
       if (results.length > 0) size = sizeOf(results);
@@ -109,7 +109,7 @@ export class CostModel {
     return tried === 0 ? UNTRIED : { seconds, results: { ...size, count: count / tried } };
   }
 
-  /** What a query yields: results, or panes. */
+  /** Estimates the traffic of what a query yields, which is results or panes. */
   yieldOf(query: Query, need: Sieve, trial?: Trial): Traffic {
     if (trial) {
       const { results } = trial;
@@ -122,7 +122,7 @@ export class CostModel {
     return this.#rates.get(query) as Traffic;
   }
 
-  /** Testing `input` for the items that a sieve or a query needs. */
+  /** Estimates the cores that it takes to test `input` for the items that a sieve or a query needs. */
   testing({ terms }: Sieve, input: Traffic): number {
     return (input.items * terms.reduce((tests, term) => tests + Math.min(2, term.length), 0) * NANOSECONDS.test) / 1e9;
   }
@@ -164,7 +164,7 @@ export class CostModel {
   }
 
   #resultRate(query: Query, need: Sieve): Traffic {
-    // The planner holds no catalogue, region or second stream. Few items match, as a rule.
+    // The planner has no catalogue, region or second stream to try, so it assumes that few items match.
     if (datasetsOf(query).length > 0 || scansOf(query.plan).length > 1)
       return this.#rate(this.selectivity.of([need]) * MATCHING_SHARE, this.#sizeOf(need.columns));
     try {
@@ -173,7 +173,7 @@ export class CostModel {
       if (results.length > 0)
         return this.#rate((this.selectivity.of([need]) * results.length) / needed.length, sizeOf(results));
     } catch {
-      // The query passes a limit on work, which its subscriber will be told.
+      // The query exceeds a limit on work. Its subscriber hears of that when it runs.
     }
     return this.rateOf(need);
   }

@@ -5,9 +5,9 @@ const PATHS_MAX = 100;
 
 export interface Histogram {
   readonly path: string;
-  /** The same number of values lies between any two neighbours. */
+  /** The buckets' bounds. The same number of values lies between any two neighbours. */
   readonly bounds: readonly number[];
-  /** The values never fall, as times don't. */
+  /** The values never fall from one item to the next, as is true of times. */
   readonly isRising: boolean;
 }
 
@@ -19,7 +19,7 @@ function leavesOf(node: Shape, path: string): [path: string, cell: number][] {
   });
 }
 
-/** One for each path that has numbers. */
+/** Makes a histogram for each path that has numbers. */
 export function histogramsOf(sample: Batch): Histogram[] {
   const leaves = sample.shapes.map((shape) => leavesOf(shape, ''));
   const numbers = new Map<string, number[]>();
@@ -39,14 +39,14 @@ export function histogramsOf(sample: Batch): Histogram[] {
   });
 }
 
-/** The share of the values that are at most this one. */
+/** Estimates the share of a histogram's values that are at most `value`. */
 export function shareUpTo({ bounds }: Histogram, value: number): number {
   const bucket = bounds.findLastIndex((bound) => bound <= value);
   if (bucket < 0 || bucket === bounds.length - 1) return bucket < 0 ? 0 : 1;
   return (bucket + (value - bounds[bucket]) / (bounds[bucket + 1] - bounds[bucket])) / (bounds.length - 1);
 }
 
-/** The Kolmogorov-Smirnov distance. */
+/** Gives the Kolmogorov-Smirnov distance between two histograms. */
 export function distance(a: Histogram, b: Histogram): number {
   return Math.max(...[...a.bounds, ...b.bounds].map((value) => Math.abs(shareUpTo(a, value) - shareUpTo(b, value))));
 }

@@ -9,7 +9,7 @@ import { shareUpTo, type Histogram } from './histogram.js';
 const UNKNOWN_SHARE = 1 / 3;
 const CACHED_TESTS_MAX = 50_000;
 
-/** A bit for each sampled item that passes, and an estimate for the terms that are too narrow for the sample to hit. */
+/** `bits` marks the sampled items that pass. `unseen` estimates the share of terms too narrow to hit the sample. */
 interface Hits {
   readonly bits: Int32Array;
   readonly unseen: number;
@@ -25,7 +25,7 @@ function countBits(bits: Int32Array): number {
   return count;
 }
 
-/** Which share of a stream's items passes, by trying the tests on a sample. */
+/** Estimates which share of a stream's items passes a sieve, by trying its tests on a sample. */
 export class Selectivity {
   readonly #bitsByKey = new BoundedCache<Int32Array>(CACHED_TESTS_MAX);
 
@@ -38,12 +38,12 @@ export class Selectivity {
     return this.#shareOf(this.#hitsOfTerm(term));
   }
 
-  /** Those that pass any of the sieves. */
+  /** Estimates the share of the items that pass any of the sieves. */
   of(sieves: readonly Sieve[]): number {
     return sieves.some(keepsAllItems) ? 1 : this.#shareOf(this.#either(sieves.map(this.#hitsOfSieve)));
   }
 
-  /** Those that pass whole, since a leading step doesn't mean on them what the sieve takes it to. */
+  /** Estimates the share of the items that pass whole, since a leading step means something else on them. */
   ofIrregular({ steps }: Sieve): number {
     return this.#shareOf(this.#hitsOfSteps(steps));
   }
@@ -89,7 +89,7 @@ export class Selectivity {
     });
   }
 
-  /** From the histograms, as if the columns had nothing to do with each other. */
+  /** Guesses a term's share from the histograms, as if the columns were independent of each other. */
   #guess(term: Term): number {
     const ranges = new Map<Histogram, [low: number, high: number]>();
     let share = 1;

@@ -4,18 +4,18 @@ import { distance, histogramsOf, type Histogram } from './histogram.js';
 
 const SAMPLE_ITEMS_MAX = 2048;
 const SAMPLE_BYTES = { aim: 2 ** 19, most: 2 ** 21 };
-/** How far a rate or size, as a factor, and a histogram must move to count as drift. */
+/** Statistics have drifted once a rate or size has changed by this factor, or a histogram by this distance. */
 const DRIFT = { factor: 1.25, distance: 0.15 };
 
 export interface Statistics {
   readonly itemsPerSecond: number;
   /** Items that are published together travel together, and share a record's overhead. */
   readonly itemsPerRecord: number;
-  /** As the log stores the item. */
+  /** The size of an item as the log stores it. */
   readonly bytesPerItem: number;
   /** How many successive items the sample was drawn from. */
   readonly itemsSeen: number;
-  /** A record of rows, in base64. Unlike histograms, it knows how columns such as ra and dec go together. */
+  /** The sample, as a record of rows in base64. Unlike histograms, it shows how columns like ra and dec correlate. */
   readonly sample: string;
   readonly histograms: readonly Histogram[];
 }
@@ -29,7 +29,7 @@ export interface Observation {
 function draw(observed: readonly Observation[], everyNth: number): Batch {
   const builder = new BatchBuilder();
   let seen = 0;
-  // A golden-ratio offset in each stretch keeps the draw from falling in step with a pattern in the items.
+  // A golden-ratio offset in each interval keeps the draw from falling in step with a pattern in the items.
   const nextPick = (): number => Math.floor((builder.length + ((builder.length * 0.618034) % 1)) * everyNth);
   for (const { batch } of observed) {
     for (let row; (row = Math.max(0, nextPick() - seen)) < batch.length;) builder.copyItem(batch, row);
@@ -38,7 +38,7 @@ function draw(observed: readonly Observation[], everyNth: number): Batch {
   return builder.toBatch(() => 'a sampled item');
 }
 
-/** Without any records, it assumes small items that come one by one. */
+/** Works out a stream's statistics from some records. Without any, it assumes small items that come one by one. */
 export function summarize(observed: readonly Observation[], itemsPerSecond: number): Statistics {
   const items = observed.reduce((sum, { batch }) => sum + batch.length, 0);
   const bytesPerItem = items === 0 ? 200 : observed.reduce((sum, { bytes }) => sum + bytes, 0) / items;

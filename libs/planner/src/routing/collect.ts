@@ -3,7 +3,7 @@ import { dropUnread } from './draft.js';
 import type { Flow, Reader, Routing } from './routing.js';
 import { stopsOf } from './wiring.js';
 
-/** How far a subscription or a segment has committed: Infinity once it is closed, and undefined if that isn't known. */
+/** Says how far a subscription or segment has committed: Infinity once it is closed, and undefined if unknown. */
 type PositionOf = (member: string, partition: number) => number | undefined;
 
 export function hasLeftovers({ flows, sinks }: Routing): boolean {
@@ -17,7 +17,7 @@ function isPast(positions: Positions, mark: Positions | undefined): boolean {
   return mark !== undefined && mark.every((position, partition) => positions[partition] >= position);
 }
 
-/** Drops the legs, segments and flows that all their readers have passed. Returns the same routing if there are none. */
+/** Drops the input ranges, segments and flows that all their readers have passed. Without any, it returns `routing`. */
 export function collect(routing: Routing, partitions: number, positionOf: PositionOf): Routing {
   const each = (position: (partition: number) => number): number[] =>
     Array.from({ length: partitions }, (_, partition) => position(partition));
@@ -44,7 +44,7 @@ export function collect(routing: Routing, partitions: number, positionOf: Positi
       }),
     );
   const sinks = new Map(
-    [...routing.sinks].map(([id, sink]) => [id, advance(sink, (partition) => positionOf(id, partition) ?? 0)]),
+    [...routing.sinks].map(([id, end]) => [id, advance(end, (partition) => positionOf(id, partition) ?? 0)]),
   );
   const flows = new Map(
     [...routing.flows].map(([id, flow]) => [id, advance(flow, (partition) => slowestSegment(flow, partition))]),

@@ -11,7 +11,7 @@ export interface FlowDescription {
   readonly to: string;
   readonly operator: 'forward' | 'sieve' | 'aggregate' | 'query';
   readonly content: string;
-  /** In a second. */
+  /** The estimated traffic in a second. */
   readonly estimated: Traffic;
 }
 

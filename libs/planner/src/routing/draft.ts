@@ -16,7 +16,7 @@ import {
 /** A new segment costs a topic, so a flow is only narrowed to less than this share of its traffic. */
 const NARROWING_SHARE = 0.95;
 
-/** Removes the flows that no leg of any reader is on. */
+/** Removes the flows that no subscription reads in any of its input ranges, directly or through other flows. */
 export function dropUnread(flows: Map<string, Flow>, sinks: Routing['sinks']): void {
   const read = new Set<string | null>();
   const visit = (reader: Reader | undefined): void => {
@@ -26,35 +26,35 @@ export function dropUnread(flows: Map<string, Flow>, sinks: Routing['sinks']): v
   for (const id of flows.keys()) if (!read.has(id)) flows.delete(id);
 }
 
-/** A routing that is being changed. Every change takes effect at the stream's end, so none alters what was published before. */
+/** A routing that is being changed. Each change takes effect at the stream's end, so none affects earlier items. */
 export class Draft {
   readonly flows: Map<string, Flow>;
-  /** It is replaced, since copying it for each new subscription would take long. */
+  /** This map is replaced rather than changed, since a copy for each new subscription would take long. */
   sinks: Routing['sinks'];
 
   constructor(
     { flows, sinks }: Routing,
-    private readonly situation: Situation,
+    private readonly context: Situation,
   ) {
     this.flows = new Map(flows);
     this.sinks = sinks;
   }
 
-  /** Widens and extends flows as the feed says. Returns the legs of a reader at its end that begins at `starts`. */
+  /** Widens and adds flows along a route. Returns the input ranges of a reader at its end that begins at `starts`. */
   connect({ flow: tap, widenings, way }: Feed, want: Want, starts: Positions): InputRange[] {
-    const { now } = this.situation;
+    const { now } = this.context;
     for (const flow of widenings) this.#resegment(flow, this.#unite(sieveOf(flow) as Sieve, want.sieve as Sieve));
     if (!tap || want.carries !== 'items' || samePositions(starts, now))
       return [{ flow: this.#extend(tap?.id ?? null, way, want, starts) }];
-    // The flows that it joins may have been narrower before now, so its past comes by flows of its own.
+    // The shared flows may have been narrower in the past, so a replay gets its past items by flows of its own.
     const live = this.#extend(tap.id, way, want, now);
-    const peers = [this.situation.source, ...chainTo(live, this.flows).map(({ to }) => to)];
+    const peers = [this.context.source, ...chainTo(live, this.flows).map(({ to }) => to)];
     return [{ flow: this.#extend(null, peers, { ...want, isShared: false }, starts, now), until: now }, { flow: live }];
   }
 
-  /** The narrowest flow that starts on a peer from this input and has all the items of `need`, if that saves any test. */
+  /** Finds the narrowest flow from this peer and input that has all the items of `need`, if that saves any tests. */
   findWider(peer: string, input: string | null, need: Sieve): string | undefined {
-    const { costs } = this.situation;
+    const { costs } = this.context;
     const share = (flow: Flow | undefined): number =>
       costs.selectivity.of([(flow && sieveOf(flow)) ?? { ...need, terms: [[]] }]);
     let best: string | undefined;
@@ -70,12 +70,12 @@ export class Draft {
     return best;
   }
 
-  /** Has the readers of a flow go on from another. */
+  /** Switches the readers of a flow to another flow, from the stream's end on. */
   redirect(from: string, to: string | null): void {
     const moved = <Moved extends Reader>(reader: Moved): Moved => ({
       ...reader,
       within: undefined,
-      legs: [...reader.legs.slice(0, -1), { flow: from, until: this.situation.now }, { flow: to }],
+      legs: [...reader.legs.slice(0, -1), { flow: from, until: this.context.now }, { flow: to }],
     });
     const sinks = new Map(this.sinks);
     for (const reader of this.#readersOf(from)) {
@@ -86,12 +86,12 @@ export class Draft {
     this.release(from);
   }
 
-  /** After a flow has lost a reader: stops or narrows it, and likewise those that lead to it. */
+  /** Stops or narrows a flow that has lost a reader, and likewise the flows that lead to it. */
   release(id: string | null): void {
     for (const flow of chainTo(id, this.flows).reverse()) {
       const readers = this.#readersOf(flow.id);
       const sieve = sieveOf(flow);
-      if (readers.length === 0) this.flows.set(flow.id, { ...flow, stops: flow.stops ?? this.situation.now });
+      if (readers.length === 0) this.flows.set(flow.id, { ...flow, stops: flow.stops ?? this.context.now });
       else if (sieve && flow.isShared) this.#narrow(flow, sieve, readers);
     }
   }
@@ -106,7 +106,7 @@ export class Draft {
   }
 
   #narrow(flow: Flow, sieve: Sieve, readers: readonly (Flow | RouteEnd)[]): void {
-    const { costs } = this.situation;
+    const { costs } = this.context;
     const needs = readers.map((reader) =>
       'to' in reader ? (reader.head?.need ?? (sieveOf(reader) as Sieve)) : reader.need,
     );
@@ -117,16 +117,16 @@ export class Draft {
   }
 
   #unite(a: Sieve, b: Sieve): Sieve {
-    return unite(a, b, (term) => this.situation.costs.selectivity.ofTerm(term));
+    return unite(a, b, (term) => this.context.costs.selectivity.ofTerm(term));
   }
 
   #resegment(flow: Flow, sieve: Sieve): void {
-    const { now, newId } = this.situation;
+    const { now, newId } = this.context;
     const earlier = flow.segments.filter(({ starts }) => !samePositions(starts, now));
     this.flows.set(flow.id, { ...flow, segments: [...earlier, { id: newId(), starts: now, sieve }] });
   }
 
-  /** A new flow for each hop. Returns the last. */
+  /** Adds a flow for each hop of the way, and returns the id of the last. */
   #extend(
     input: string | null,
     way: readonly string[],
@@ -134,7 +134,7 @@ export class Draft {
     starts: Positions,
     stops?: Positions,
   ): string | null {
-    const { newId } = this.situation;
+    const { newId } = this.context;
     return way.slice(1).reduce((flow: string | null, to, hop) => {
       const id = newId();
       const peer = way[hop];

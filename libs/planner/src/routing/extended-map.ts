@@ -1,9 +1,9 @@
 import { oncePerObject } from '#common';
 
-/** Past this many added entries, they are copied into one map with the others. */
+/** Once this many entries have been added, all entries are copied into one new map. */
 const ADDED_MAX = 128;
 
-/** A large map and a few further entries, which adding one more doesn't have to copy. */
+/** A large map with a few added entries. Adding another entry copies only the added ones. */
 class ExtendedMap<Value> implements ReadonlyMap<string, Value> {
   constructor(
     readonly base: ReadonlyMap<string, Value>,
@@ -44,10 +44,10 @@ class ExtendedMap<Value> implements ReadonlyMap<string, Value> {
   }
 }
 
-/** Attempts that are given up extend the same map again, and must not each copy it. */
+/** The copy is cached, since planning attempts that are given up extend the same map again. */
 const flattened = oncePerObject((map: ReadonlyMap<string, unknown>): ReadonlyMap<string, unknown> => new Map(map));
 
-/** The map with one more entry at its end. The key must be new, and neither map may change afterwards. */
+/** Gives a map with one more entry at its end. The key must be new, and neither map may change afterwards. */
 export function extended<Value>(
   map: ReadonlyMap<string, Value>,
   key: string,

@@ -4,7 +4,7 @@ import { BYTES_PER_SECOND_OF_A_CORE, type CostModel } from '../costs/cost-model.
 import type { Room } from './loads.js';
 import { inputOf, sieveOf, type Flow, type Routing, type Situation } from './routing.js';
 
-/** What is to be brought to a peer: items, or the rows that the flow `root` makes. */
+/** Says what is to be brought to a peer: the items of a sieve, or the rows that the flow `root` makes. */
 export interface Want {
   readonly carries: PayloadKind;
   readonly sieve?: Sieve;
@@ -13,35 +13,35 @@ export interface Want {
   readonly isShared: boolean;
 }
 
-/** A place where it can be had: the end of a flow, or without one the source. */
+/** A place where the requested items or rows can be had: the end of a flow or, without one, the stream's peer. */
 export interface Tap {
   readonly peer: string;
   readonly flow?: Flow;
-  /** The flows up to there that have to be widened. */
+  /** The flows on the way to the tap that have to be widened. */
   readonly widenings: readonly Flow[];
   readonly cost: number;
 }
 
-/** A tap, and the peers from there to the target, between which new flows run. */
+/** A tap, with the peers on the way from there to the target. New flows run between those peers. */
 export interface Feed extends Tap {
   readonly way: readonly string[];
 }
 
-/** In bytes a second, with the work at both ends of the link converted. */
+/** Gives the cost of one hop in bytes a second, which includes the work at both ends of the link. */
 export function hopCost(rate: Traffic, costs: CostModel): number {
   return rate.bytes + BYTES_PER_SECOND_OF_A_CORE * (costs.writing(rate) + costs.reading(rate));
 }
 
-/** Where items can be had. `room` rules out the widenings that don't fit. */
-export function itemTaps(need: Sieve, { flows }: Routing, situation: Situation, room?: Room): Tap[] {
-  const { costs, topology } = situation;
-  const taps = new Map<string | null, Tap | undefined>([[null, { peer: situation.source, widenings: [], cost: 0 }]]);
+/** Lists the taps that can supply the items of `need`. `spare` rules out the widenings that don't fit. */
+export function itemTaps(need: Sieve, { flows }: Routing, context: Situation, spare?: Room): Tap[] {
+  const { costs, topology } = context;
+  const taps = new Map<string | null, Tap | undefined>([[null, { peer: context.source, widenings: [], cost: 0 }]]);
   const extend = (before: Tap, flow: Flow, sieve: Sieve): Tap | undefined => {
     if (covers(sieve, need)) return { ...before, peer: flow.to, flow };
     const now = costs.rateOf(sieve);
     const widened = costs.rateOfUnion([sieve, need]);
     const more = { items: Math.max(0, widened.items - now.items), bytes: Math.max(0, widened.bytes - now.bytes) };
-    if (room && more.bytes > 0 && !(room.onLink(flow.peer, flow.to, more.bytes) && room.onPeer(flow.peer, 0)))
+    if (spare && more.bytes > 0 && !(spare.onLink(flow.peer, flow.to, more.bytes) && spare.onPeer(flow.peer, 0)))
       return undefined;
     return { peer: flow.to, flow, widenings: [...before.widenings, flow], cost: before.cost + hopCost(more, costs) };
   };
@@ -55,24 +55,24 @@ export function itemTaps(need: Sieve, { flows }: Routing, situation: Situation, 
   return [null, ...flows.keys()].flatMap((id) => tapOf(id) ?? []);
 }
 
-/** Where the rows that `root` makes can be had. */
+/** Lists the taps that can supply the rows which the flow `root` makes. */
 export function rowTaps(root: string, { flows }: Routing): Tap[] {
   return [...flows.values()]
     .filter((flow) => flow.root === root && !flow.stops)
     .map((flow) => ({ peer: flow.to, flow, widenings: [], cost: 0 }));
 }
 
-/** Each tap with its shortest way to the target. With `room`, the ways go round links and peers that are too full. */
+/** Gives each tap its shortest way to the target. With `spare`, the ways avoid links and peers that are too full. */
 export function feedsTo(
   target: string,
   taps: readonly Tap[],
   rate: Traffic,
   { topology, costs }: Situation,
-  room?: Room,
+  spare?: Room,
 ): Feed[] {
   const ways = topology.waysTo(
     target,
-    ({ from, to }) => !room || (room.onLink(from, to, rate.bytes) && room.onPeer(from, costs.writing(rate))),
+    ({ from, to }) => !spare || (spare.onLink(from, to, rate.bytes) && spare.onPeer(from, costs.writing(rate))),
   );
   return taps.flatMap((tap) => {
     const way = ways.get(tap.peer);

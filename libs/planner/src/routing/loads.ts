@@ -3,7 +3,7 @@ import type { CostModel } from '../costs/cost-model.js';
 import { inputOf, sieveOf, type Flow, type Loads, type Reader, type Routing, type Situation } from './routing.js';
 import { linkKey, type Topology } from './topology.js';
 
-/** So that four copies fit a link that is four times as wide, whatever the rounding. */
+/** This margin lets four copies fit a link that is four times as wide, whatever the rounding. */
 const TOLERANCE = 1 + 1e-9;
 
 export function partsOfQuery({ plan }: Query): number {
@@ -12,7 +12,7 @@ export function partsOfQuery({ plan }: Query): number {
     .reduce((sum, expr) => sum + partsOf(expr), 0);
 }
 
-/** The estimate for a flow; without one, for the stream itself. */
+/** Estimates the traffic of a flow or, without one, that of the stream itself. */
 export function rateOf(flow: Flow | undefined, flows: Routing['flows'], costs: CostModel): Traffic {
   if (!flow) return costs.whole;
   const { head } = flows.get(flow.root ?? '') ?? flow;
@@ -26,7 +26,7 @@ function add(loads: Map<string, number>, key: string, amount: number): void {
 
 const known = new WeakMap<Routing, { costs: CostModel; loads: Loads }>();
 
-/** What a stream's subscriptions are expected to take. Replays don't count, since they pass. */
+/** Estimates the loads of a stream's subscriptions on links and peers. Replays don't count, since they end. */
 export function loadsOf(routing: Routing, streamPeer: string, costs: CostModel): Loads {
   if (known.get(routing)?.costs === costs) return known.get(routing)?.loads as Loads;
   const { flows, sinks } = routing;
@@ -46,12 +46,12 @@ export function loadsOf(routing: Routing, streamPeer: string, costs: CostModel):
     add(peers, peer, costs.writing(rate));
     add(peers, to, costs.reading(rate));
   }
-  for (const sink of sinks.values()) {
-    const input = tested(sink);
-    const readsItems = sink.reads === 'items';
-    const testing = readsItems ? costs.testing(sink.need, input) : 0;
-    const evaluating = costs.evaluating(sink.parts, readsItems ? costs.rateOf(sink.need) : input, sink.trial);
-    add(peers, sink.peer, testing + evaluating);
+  for (const end of sinks.values()) {
+    const input = tested(end);
+    const readsItems = end.reads === 'items';
+    const testing = readsItems ? costs.testing(end.need, input) : 0;
+    const evaluating = costs.evaluating(end.parts, readsItems ? costs.rateOf(end.need) : input, end.trial);
+    add(peers, end.peer, testing + evaluating);
   }
   known.set(routing, { costs, loads: { links, peers } });
   return { links, peers };
@@ -67,25 +67,25 @@ export function sumLoads(all: readonly Loads[]): Loads {
   return { links, peers };
 }
 
-/** How much the links and peers can still take. */
+/** Tells how much more load the links and peers can take. */
 export class Room {
   readonly #topology: Topology;
   #known: Loads | undefined;
 
   constructor(
     private readonly routing: Routing,
-    private readonly situation: Situation,
+    private readonly context: Situation,
   ) {
-    this.#topology = situation.topology;
+    this.#topology = context.topology;
   }
 
-  /** They take a pass over all subscriptions, which a network without limits is spared. */
+  /** The loads are worked out on demand, since that takes a pass over all subscriptions and may not be needed. */
   get #loads(): Loads {
-    const { costs, otherLoads } = this.situation;
-    return (this.#known ??= sumLoads([otherLoads, loadsOf(this.routing, this.situation.source, costs)]));
+    const { costs, otherLoads } = this.context;
+    return (this.#known ??= sumLoads([otherLoads, loadsOf(this.routing, this.context.source, costs)]));
   }
 
-  /** False too if there is no such link. */
+  /** Whether a link exists and can take this many more bytes a second. */
   onLink(from: string, to: string, bytes: number): boolean {
     const link = this.#topology.link(from, to);
     if (!link) return false;
@@ -96,7 +96,7 @@ export class Room {
     return (this.#loads.peers.get(peer) ?? 0) + cores <= (this.#topology.capacities.get(peer) ?? Infinity) * TOLERANCE;
   }
 
-  /** Names a link or peer that is overfull here, and fuller than `before`. */
+  /** Describes a link or peer that is overloaded in this routing, and more loaded than it was `before`. */
   obstacleSince(before: Room): string | undefined {
     const grew = (kind: keyof Loads, key: string): boolean =>
       (this.#loads[kind].get(key) ?? 0) > (before.#loads[kind].get(key) ?? 0) * TOLERANCE;

@@ -5,29 +5,30 @@ import { loadsOf, rateOf, Room } from './loads.js';
 import { chainTo, inputOf, sieveOf, type Flow, type Routing, type Situation } from './routing.js';
 import type { Topology } from './topology.js';
 
-/** A flow that is in no trouble only moves to save this share of its own cost, so that plans don't swing with noise. */
+/** A healthy flow moves only to save this share of its own cost, so that plans don't swing with noise. */
 const SAVING_MIN = 0.2;
 
-function costOf(routing: Routing, situation: Situation): number {
-  const { links, peers } = loadsOf(routing, situation.source, situation.costs);
+function costOf(routing: Routing, context: Situation): number {
+  const { links, peers } = loadsOf(routing, context.source, context.costs);
   const sum = (loads: ReadonlyMap<string, number>): number => [...loads.values()].reduce((a, b) => a + b, 0);
   return sum(links) + BYTES_PER_SECOND_OF_A_CORE * sum(peers);
 }
 
-/** The routing in which the flow's readers get the same in another way, if that is needed or worth it. */
-function reroute(flow: Flow, routing: Routing, situation: Situation): Routing | undefined {
+/** Gives a routing in which a flow's readers get the same input by another way, if that is needed or pays. */
+function reroute(flow: Flow, routing: Routing, context: Situation): Routing | undefined {
   const { flows } = routing;
-  const { topology, costs, now } = situation;
-  const streamPeer = situation.source;
-  const room = new Room(routing, situation);
+  const { topology, costs, now } = context;
+  const streamPeer = context.source;
+  const spare = new Room(routing, context);
   const hopsTo = ({ id }: Flow): Flow[] =>
     chainTo(id, flows).filter(({ peer, to, root }) => peer !== to && root === flow.root);
   const isCut = hopsTo(flow).some(({ peer, to }) => !topology.link(peer, to));
   const isCrowded = ({ peer, to, root }: Flow): boolean =>
-    !room.onLink(peer, to, 0) || (peer !== streamPeer && peer !== flows.get(root ?? '')?.peer && !room.onPeer(peer, 0));
+    !spare.onLink(peer, to, 0) ||
+    (peer !== streamPeer && peer !== flows.get(root ?? '')?.peer && !spare.onPeer(peer, 0));
   const mayAdapt =
     flow.isShared ||
-    [...routing.sinks.values()].some((sink) => inputOf(sink) === flow.id && sink.decision.strategy === 'cost-based');
+    [...routing.sinks.values()].some((end) => inputOf(end) === flow.id && end.decision.strategy === 'cost-based');
   const isInTrouble = isCut || (mayAdapt && hopsTo(flow).some(isCrowded));
   if (!isInTrouble && !flow.isShared) return undefined;
 
@@ -36,28 +37,28 @@ function reroute(flow: Flow, routing: Routing, situation: Situation): Routing | 
     !tap || hopsTo(tap).every((hop) => hop !== flow && topology.link(hop.peer, hop.to) && !isCrowded(hop));
   const feedsWith = (limits?: Room): ReturnType<typeof feedsTo> => {
     const taps = want.sieve
-      ? itemTaps(want.sieve, routing, situation, limits).slice(0, flow.isShared ? undefined : 1)
+      ? itemTaps(want.sieve, routing, context, limits).slice(0, flow.isShared ? undefined : 1)
       : rowTaps(flow.root as string, routing);
-    return feedsTo(flow.to, taps.filter(isSound), want.rate, situation, limits).sort((a, b) => a.cost - b.cost);
+    return feedsTo(flow.to, taps.filter(isSound), want.rate, context, limits).sort((a, b) => a.cost - b.cost);
   };
   // A crowded way is better than none.
-  const feed = feedsWith(room).at(0) ?? (isCut ? feedsWith().at(0) : undefined);
+  const feed = feedsWith(spare).at(0) ?? (isCut ? feedsWith().at(0) : undefined);
   const ownCost = hopCost(want.rate, costs);
   if (!feed || (!isInTrouble && feed.cost > (1 - SAVING_MIN) * ownCost * hopsTo(flow).length)) return undefined;
 
-  const draft = new Draft(routing, situation);
+  const draft = new Draft(routing, context);
   draft.redirect(flow.id, draft.connect(feed, want, now)[0].flow);
   const after = draft.finish();
   if (isCut) return after;
-  const isWorthIt = isInTrouble || costOf(routing, situation) - costOf(after, situation) > SAVING_MIN * ownCost;
-  return isWorthIt && new Room(after, situation).obstacleSince(room) === undefined ? after : undefined;
+  const isWorthIt = isInTrouble || costOf(routing, context) - costOf(after, context) > SAVING_MIN * ownCost;
+  return isWorthIt && new Room(after, context).obstacleSince(spare) === undefined ? after : undefined;
 }
 
 /**
- * Adapts a routing to new statistics or a new topology, flow by flow from the source outwards. It yields after each, so
- * that a long replan can let other work in. Queries and their state stay where they are.
+ * Adapts a routing to new statistics or a new topology, flow by flow from the stream's peer outwards. It yields after
+ * each flow, so that a long replan can let other work in. Queries and their state stay where they are.
  */
-export function* replan(routing: Routing, situation: Situation): Generator<void, Routing> {
+export function* replan(routing: Routing, context: Situation): Generator<void, Routing> {
   const forwarded = new Set([...routing.flows.values()].filter(({ stops }) => !stops).map(inputOf));
   const movable = [...routing.flows.values()].filter(
     ({ id, head, isShared }) => !head && (isShared || !forwarded.has(id)),
@@ -65,14 +66,14 @@ export function* replan(routing: Routing, situation: Situation): Generator<void,
   const depths = new Map(movable.map(({ id }) => [id, chainTo(id, routing.flows).length]));
   for (const [id] of [...depths].sort(([, a], [, b]) => a - b)) {
     const flow = routing.flows.get(id) as Flow;
-    if (!flow.stops) routing = reroute(flow, routing, situation) ?? routing;
+    if (!flow.stops) routing = reroute(flow, routing, context) ?? routing;
     yield;
   }
   return routing;
 }
 
-/** The subscriptions whose routes use a link that isn't there. */
+/** Lists the subscriptions whose routes use a link that doesn't exist. */
 export function findStranded({ flows, sinks }: Routing, topology: Topology): string[] {
   const isCut = ({ peer, to }: Flow): boolean => peer !== to && !topology.link(peer, to);
-  return [...sinks.values()].filter((sink) => chainTo(inputOf(sink), flows).some(isCut)).map(({ id }) => id);
+  return [...sinks.values()].filter((end) => chainTo(inputOf(end), flows).some(isCut)).map(({ id }) => id);
 }

@@ -2,31 +2,32 @@ import type { PayloadKind, InputRange, Positions, Preference, Query, Sieve, Stra
 import type { CostModel, Trial } from '../costs/cost-model.js';
 import type { Topology } from './topology.js';
 
+/** Something that reads a stream on a peer, directly or through flows: a flow, or the end of a route. */
 export interface Reader {
   readonly id: string;
   readonly peer: string;
   readonly legs: readonly InputRange[];
-  /** A flow that starts on the same peer from the same input, and whose items include all that this reader needs. */
+  /** A flow from the same peer and input that has all the items this reader needs. Only its items are tested. */
   readonly within?: string;
 }
 
-/** A stretch of a flow, in a topic of its own. It never changes, so a reader needs no word of when its writer heard of it. */
+/** A range of a flow, in its own topic. It never changes, so readers needn't know when its writer learned of it. */
 export interface Segment {
   readonly id: string;
   readonly starts: Positions;
-  /** Only flows of items have one. */
+  /** Only a flow of items has a sieve. */
   readonly sieve?: Sieve;
 }
 
-/** What one peer derives from a stream for the next. Widening and narrowing start a new segment. */
+/** A flow is what one peer derives from a stream for the next peer. Widening or narrowing it starts a new segment. */
 export interface Flow extends Reader {
   readonly to: string;
   readonly carries: PayloadKind;
   readonly isShared: boolean;
   readonly segments: readonly Segment[];
-  /** It serves a replay, or has been replaced, and ends here. */
+  /** Where the flow ends, if it serves a replay or has been replaced. */
   readonly stops?: Positions;
-  /** It makes panes or results. It has state, so it stays on its peer, and other flows carry its rows on. */
+  /** The query with which the flow makes panes or results. It has state, so it stays on its peer. */
   readonly head?: {
     readonly query: Query;
     readonly need: Sieve;
@@ -34,23 +35,23 @@ export interface Flow extends Reader {
     readonly prefer?: Preference;
     readonly owner?: string;
   };
-  /** For panes and results, the flow that makes them. */
+  /** For panes and results, the id of the flow that makes them. Other flows only carry them on. */
   readonly root?: string;
 }
 
 export interface Alternative {
   readonly description: string;
   readonly cost: number;
-  /** Why it doesn't fit. */
+  /** Why the alternative doesn't fit the network. */
   readonly obstacle?: string;
 }
 
 /** How a subscription's route was chosen. */
 export interface Decision extends Alternative {
   readonly strategy: Strategy;
-  /** It reads a flow that was there before, widened or not. */
+  /** The subscription reads a flow that was there before, widened or not. */
   readonly isReusing: boolean;
-  /** Of the flows on its route, those that it did not start. */
+  /** The flows on the route that existed before the subscription, by id. */
   readonly taken: Readonly<Record<string, 'reused' | 'widened'>>;
   readonly alternatives: readonly Alternative[];
 }
@@ -59,9 +60,9 @@ export interface Decision extends Alternative {
 export interface RouteEnd extends Reader {
   readonly reads: PayloadKind;
   readonly need: Sieve;
-  /** The size of what it evaluates for each row. */
+  /** The size of the expressions that the subscription evaluates here for each row. */
   readonly parts: number;
-  /** Present if it runs plugins. */
+  /** This is present if the subscription runs plugins here. */
   readonly trial?: Trial;
   readonly remainder?: Query;
   readonly decision: Decision;
@@ -75,7 +76,7 @@ export interface Routing {
 
 export const NO_ROUTING: Routing = { flows: new Map(), sinks: new Map() };
 
-/** Bytes a second by `linkKey`, and cores by peer. */
+/** The load of each link in bytes a second, by `linkKey`, and that of each peer in cores. */
 export interface Loads {
   readonly links: ReadonlyMap<string, number>;
   readonly peers: ReadonlyMap<string, number>;
@@ -83,13 +84,12 @@ export interface Loads {
 
 /** All that a decision about one stream depends on. */
 export interface Situation {
-  /** The stream's peer. */
   readonly source: string;
   /** The stream's end, where every change takes effect. */
   readonly now: Positions;
   readonly topology: Topology;
   readonly costs: CostModel;
-  /** Those of the other streams. */
+  /** The loads that the other streams cause. */
   readonly otherLoads: Loads;
   readonly newId: () => string;
 }
@@ -98,12 +98,12 @@ export function inputOf({ legs }: Reader): string | null {
   return legs[legs.length - 1].flow;
 }
 
-/** Undefined unless it carries items. */
+/** Gives a flow's current sieve, or undefined unless the flow carries items. */
 export function sieveOf({ segments }: Flow): Sieve | undefined {
   return segments[segments.length - 1].sieve;
 }
 
-/** The flows that lead to this one, and itself, source first. */
+/** Lists the flows from the stream's peer up to and including this one. */
 export function chainTo(flow: string | null, flows: Routing['flows']): Flow[] {
   const chain: Flow[] = [];
   for (let next = flows.get(flow ?? ''); next; next = flows.get(inputOf(next) ?? '')) chain.unshift(next);

@@ -1,7 +1,7 @@
 import { oncePerObject } from '#common';
 import { needOf, unite } from '#containment';
-import type { InputRange, Query, Sieve } from '#plan';
-import type { Demand, Option } from '../rules/rule.js';
+import type { InputRange, Query } from '#plan';
+import type { Demand, Option, RoutingTask } from '../rules/rule.js';
 import { listOptions } from '../rules/rules.js';
 import { Draft, dropUnread } from './draft.js';
 import { extended } from './extended-map.js';
@@ -10,48 +10,38 @@ import { partsOfQuery, Room } from './loads.js';
 import { chainTo, inputOf } from './routing.js';
 import type { Alternative, Decision, RouteEnd, Routing, Situation } from './routing.js';
 
-/** Options are screened by rough sums first, so few of them fail the full check. */
+/** At most this many candidates get the full check. They are screened by rough sums first, so few of them fail it. */
 const CHECKS_MAX = 8;
 
 /** No route can take the subscription. The message names the link or peer. */
 export class NoRoom extends Error {}
 
-/** A subscription is planned again once its topics have been created. */
+/** The need is cached, since a subscription is planned again once its topics have been created. */
 const knownNeedOf = oncePerObject((query: Query) => needOf(query));
 
-function connectHead(
-  draft: Draft,
-  { head, want, feed }: Option,
-  { starts, trial, prefer, owner }: Demand,
-  need: Sieve,
-  situation: Situation,
-): InputRange[] {
+/** Adds a candidate's flows to a draft, with the one that runs its head. Returns the subscription's input ranges. */
+function addFlows(draft: Draft, { head, want, feed }: Option, { demand, need, context }: RoutingTask): InputRange[] {
+  const { starts, trial, prefer, owner } = demand;
   if (!head) return draft.connect(feed, want, starts);
   const { peer } = head.tap;
-  const id = situation.newId();
+  const id = context.newId();
   const items: Want = { carries: 'items', sieve: need, rate: want.rate, isShared: true };
   const legs = draft.connect({ ...head.tap, way: [peer] }, items, starts);
   const within = want.isShared ? draft.findWider(peer, legs[legs.length - 1].flow, need) : undefined;
   const { carries, isShared } = want;
-  const segments = [{ id: situation.newId(), starts }];
+  const segments = [{ id: context.newId(), starts }];
   const work = { query: head.query, need, trial, prefer, owner };
   const flow = { id, root: id, peer, to: peer, carries, isShared, legs, within, head: work, segments };
   draft.flows.set(id, flow);
   return draft.connect({ ...feed, flow, widenings: [] }, { ...want, root: id }, starts);
 }
 
-function install(
-  option: Option,
-  demand: Demand,
-  need: Sieve,
-  routing: Routing,
-  situation: Situation,
-  alternatives: readonly Alternative[],
-): Routing {
+function install(candidate: Option, task: RoutingTask, alternatives: readonly Alternative[]): Routing {
+  const { demand, need, routing, context } = task;
   const { id, peer, strategy, query, isPinned } = demand;
-  const { description, cost, want, remainder } = option;
-  const draft = new Draft(routing, situation);
-  const legs = connectHead(draft, option, demand, need, situation);
+  const { description, cost, want, remainder } = candidate;
+  const draft = new Draft(routing, context);
+  const legs = addFlows(draft, candidate, task);
   const input = legs[legs.length - 1].flow;
   const mayPickFromFlow = want.carries === 'items' && want.isShared && !isPinned && !demand.trial;
   const within = mayPickFromFlow ? draft.findWider(peer, input, need) : undefined;
@@ -66,37 +56,38 @@ function install(
   const decision = { strategy, description, cost, alternatives, taken, isReusing: Object.keys(taken).length > 0 };
   const parts = want.carries === 'results' ? 0 : partsOfQuery(remainder ?? query);
   const trial = want.carries === 'results' ? undefined : demand.trial;
-  const sink: RouteEnd = { id, peer, legs, within, reads: want.carries, need, parts, trial, remainder, decision };
-  draft.sinks = extended(draft.sinks, id, sink);
+  const end: RouteEnd = { id, peer, legs, within, reads: want.carries, need, parts, trial, remainder, decision };
+  draft.sinks = extended(draft.sinks, id, end);
   return draft.finish();
 }
 
-function bestOfEachKind(options: readonly Option[]): Option[] {
-  return options.filter(({ kind }, index, all) => all.findIndex((other) => other.kind === kind) === index);
+function bestOfEachKind(candidates: readonly Option[]): Option[] {
+  return candidates.filter(({ kind }, index, all) => all.findIndex((other) => other.kind === kind) === index);
 }
 
-/** The routing with one more subscription, by the cheapest option that fits. Throws NoRoom if none does. */
-export function addSubscription(asked: Demand, routing: Routing, situation: Situation): Routing {
-  const streamPeer = situation.source;
-  const isMesh = !situation.topology.isLinked(streamPeer) && !situation.topology.isLinked(asked.peer);
+/** Adds a subscription to a routing, by the cheapest candidate that fits. Throws NoRoom if none does. */
+export function addSubscription(asked: Demand, routing: Routing, context: Situation): Routing {
+  const streamPeer = context.source;
+  const isMesh = !context.topology.isLinked(streamPeer) && !context.topology.isLinked(asked.peer);
   // In a full mesh, queries share one pass at the stream's peer. One that is placed elsewhere reads the stream itself.
   const demand = isMesh && !asked.isPlaced ? { ...asked, peer: streamPeer } : asked;
   const { query, fallback, peer } = demand;
   const need = fallback ? unite(knownNeedOf(query), knownNeedOf(fallback)) : knownNeedOf(query);
-  const before = new Room(routing, situation);
-  const list = (room?: Room): Option[] =>
-    listOptions({ demand, need, routing, situation: isMesh ? { ...situation, source: peer } : situation, room });
+  const task = { demand, need, routing, context };
+  const before = new Room(routing, context);
+  const list = (spare?: Room): Option[] =>
+    listOptions({ ...task, context: isMesh ? { ...context, source: peer } : context, spare });
 
   const shortest = list();
   if (shortest.length === 0) throw new NoRoom(`no links lead from the stream's peer "${streamPeer}" to "${peer}"`);
   const failed: Alternative[] = [];
-  const attempt = (option: Option, others: readonly Option[]): Routing | undefined => {
-    const losers = bestOfEachKind(others).filter((other) => other !== option && other.cost >= option.cost);
+  const attempt = (candidate: Option, others: readonly Option[]): Routing | undefined => {
+    const losers = bestOfEachKind(others).filter((other) => other !== candidate && other.cost >= candidate.cost);
     const alternatives = [...failed, ...losers.map(({ description, cost }) => ({ description, cost }))];
-    const after = install(option, demand, need, routing, situation, alternatives);
-    const obstacle = new Room(after, situation).obstacleSince(before);
+    const after = install(candidate, task, alternatives);
+    const obstacle = new Room(after, context).obstacleSince(before);
     if (obstacle === undefined) return after;
-    failed.push({ description: option.description, cost: option.cost, obstacle });
+    failed.push({ description: candidate.description, cost: candidate.cost, obstacle });
     return undefined;
   };
 
@@ -107,21 +98,21 @@ export function addSubscription(asked: Demand, routing: Routing, situation: Situ
       ? list(before).filter(({ description }) => description !== shortest[0].description)
       : [];
   const checked = [...screened.slice(0, CHECKS_MAX), ...bestOfEachKind(screened)].sort((a, b) => a.cost - b.cost);
-  for (const option of new Set(checked)) {
-    const after = attempt(option, screened);
+  for (const candidate of new Set(checked)) {
+    const after = attempt(candidate, screened);
     if (after) return after;
   }
   throw new NoRoom(failed[0].obstacle);
 }
 
-/** Stops only the flows that nobody else reads, and narrows those that were wide for its sake. */
-export function removeSubscription(id: string, routing: Routing, situation: Situation): Routing {
-  const draft = new Draft(routing, situation);
+/** Removes a subscription. It stops the flows that nobody else reads, and narrows those that were wide for its sake. */
+export function removeSubscription(id: string, routing: Routing, context: Situation): Routing {
+  const draft = new Draft(routing, context);
   const sinks = new Map(routing.sinks);
-  const sink = sinks.get(id);
+  const end = sinks.get(id);
   sinks.delete(id);
   draft.sinks = sinks;
-  if (sink) draft.release(inputOf(sink));
+  if (end) draft.release(inputOf(end));
   dropUnread(draft.flows, draft.sinks);
   return draft.finish();
 }

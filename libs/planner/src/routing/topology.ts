@@ -1,7 +1,7 @@
 export interface Link {
   readonly from: string;
   readonly to: string;
-  /** Bytes a second; null for no limit. */
+  /** The bandwidth in bytes a second, or null for no limit. */
   readonly bandwidth: number | null;
 }
 
@@ -33,7 +33,7 @@ export class Topology {
     return this.#into.has(peer);
   }
 
-  /** For each peer that can reach `target` over usable links, the peers on a shortest way there, both ends included. */
+  /** For each peer that can reach `target` over usable links, gives the peers on a shortest way, both ends included. */
   waysTo(target: string, isUsable: (link: Link) => boolean = () => true): Map<string, readonly string[]> {
     const ways = new Map<string, readonly string[]>([[target, [target]]]);
     for (const [peer, way] of ways) {

@@ -8,45 +8,45 @@ import type { Topology } from './topology.js';
 
 const APART = "shown as if it ran alone, since it may share flows with others' subscriptions";
 
-/** Each subscription takes its own flow by the shortest way, and runs all of its query at the end. */
+/** Gives each subscription flows of its own along the shortest way, and runs all of its query at the end. */
 function withoutSharing(
   routing: Routing,
   streamPeer: string,
   topology: Topology,
-  sieveOf: (sink: RouteEnd) => Sieve,
+  sieveOf: (end: RouteEnd) => Sieve,
 ): Routing {
   const flows = new Map<string, Flow>();
   const sinks = new Map<string, RouteEnd>();
   const ways = new Map<string, readonly string[]>();
-  for (const sink of routing.sinks.values()) {
-    const way = ways.get(sink.peer) ?? topology.waysTo(sink.peer).get(streamPeer) ?? [];
-    ways.set(sink.peer, way);
-    const segments = [{ id: '', starts: [], sieve: sieveOf(sink) }];
+  for (const end of routing.sinks.values()) {
+    const way = ways.get(end.peer) ?? topology.waysTo(end.peer).get(streamPeer) ?? [];
+    ways.set(end.peer, way);
+    const segments = [{ id: '', starts: [], sieve: sieveOf(end) }];
     let flow: string | null = null;
     for (const [hop, to] of way.slice(1).entries()) {
-      const id = `${sink.id}.${hop}`;
+      const id = `${end.id}.${hop}`;
       flows.set(id, { id, peer: way[hop], to, legs: [{ flow }], carries: 'items', isShared: false, segments });
       flow = id;
     }
-    const head = chainTo(inputOf(sink), routing.flows).find((own) => own.head)?.head;
+    const head = chainTo(inputOf(end), routing.flows).find((own) => own.head)?.head;
     const work = head && { parts: partsOfQuery(head.query), trial: head.trial };
-    sinks.set(sink.id, { ...sink, ...work, reads: 'items', within: undefined, remainder: undefined, legs: [{ flow }] });
+    sinks.set(end.id, { ...end, ...work, reads: 'items', within: undefined, remainder: undefined, legs: [{ flow }] });
   }
   return { flows, sinks };
 }
 
-/** The same subscriptions as the conventional strategy would route them if every link had room: with a whole copy each. */
+/** Routes the subscriptions as the conventional strategy would if every link had room: with a whole copy for each. */
 export function conventionalOf(routing: Routing, streamPeer: string, topology: Topology): Routing {
   return withoutSharing(routing, streamPeer, topology, () => WHOLE_STREAM);
 }
 
-/** The same subscriptions, each with the items that it needs, and with no trace of what it has in common with any other. */
+/** Routes each subscription alone with the items that it needs, leaving no trace of what it shares with others. */
 export function apartOf(routing: Routing, streamPeer: string, topology: Topology, costs: CostModel): Routing {
   const { flows, sinks } = withoutSharing(routing, streamPeer, topology, ({ need }) => need);
-  const forget = (sink: RouteEnd): RouteEnd => {
-    const cost = chainTo(inputOf(sink), flows).length * costs.rateOf(sink.need).bytes;
-    const { strategy } = sink.decision;
-    return { ...sink, decision: { strategy, description: APART, cost, isReusing: false, taken: {}, alternatives: [] } };
+  const forget = (end: RouteEnd): RouteEnd => {
+    const cost = chainTo(inputOf(end), flows).length * costs.rateOf(end.need).bytes;
+    const { strategy } = end.decision;
+    return { ...end, decision: { strategy, description: APART, cost, isReusing: false, taken: {}, alternatives: [] } };
   };
-  return { flows, sinks: new Map([...sinks].map(([id, sink]) => [id, forget(sink)])) };
+  return { flows, sinks: new Map([...sinks].map(([id, end]) => [id, forget(end)])) };
 }

@@ -3,14 +3,14 @@ import type { FlowMember, Routes, Wiring } from '#runtime';
 import { isWholeStream, type Positions, type Sieve } from '#plan';
 import type { Flow, Reader, Routing, Segment, RouteEnd } from './routing.js';
 
-/** Where a flow's segment is stored. */
+/** Names the topic in which a flow's segment is stored. */
 export type TopicOf = (flow: Flow, segment: Segment) => string;
 
 export function stopsOf({ segments, stops }: Flow, index: number): Positions | undefined {
   return segments.at(index + 1)?.starts ?? stops;
 }
 
-/** What a pipeline runs to write a segment. */
+/** Gives the member that a pipeline runs to write a segment. */
 export function memberOf(flow: Flow, segment: Segment, topicOf: TopicOf): FlowMember {
   const { id, starts, sieve } = segment;
   const common = { id, starts, output: topicOf(flow, segment) };
@@ -18,11 +18,11 @@ export function memberOf(flow: Flow, segment: Segment, topicOf: TopicOf): FlowMe
   return sieve && !isWholeStream(sieve) ? { ...common, kind: 'sieve', sieve } : { ...common, kind: 'forward' };
 }
 
-/** What a pipeline must know of the routing to run these flows and sinks. */
+/** Gives what a pipeline must know of the routing to run these flows and route ends. */
 export function routesOf(own: readonly (Flow | RouteEnd)[], { flows }: Routing, topicOf: TopicOf): Routes {
   const wirings: Record<string, Wiring> = {};
   const segments: Record<string, Routes['segments'][string]> = {};
-  // The wider flow may have been narrowed since.
+  // The wider flow may have been narrowed since it was chosen, so it is checked again.
   const widerOf = ({ within }: Reader, need: Sieve | undefined): string | undefined => {
     const { id, sieve } = flows.get(within ?? '')?.segments.at(-1) ?? {};
     return sieve && need && coversItems(sieve, need) ? id : undefined;

@@ -4,7 +4,7 @@ import { feedsTo, type Feed, type Tap, type Want } from '../routing/feeds.js';
 import { rateOf } from '../routing/loads.js';
 import type { Option, Search } from './rule.js';
 
-/** Items can serve any later query, panes a few, and results none. So these must be that many times cheaper to be chosen. */
+/** Items can serve any later query, panes a few, and results none. So those must be this many times cheaper to win. */
 export const HANDICAP: Record<PayloadKind, number> = { items: 1, panes: 2, results: 8 };
 
 export function describeWay(payload: string, way: readonly string[]): string {
@@ -18,33 +18,28 @@ export function describeTap({ flow, peer, widenings }: Tap): [kind: string, text
   return ['widen', `widen the flow ${hops}${widenings.includes(flow) ? '' : ` and read it at ${peer}`}`];
 }
 
-export function feedsFrom(taps: readonly Tap[], { rate }: Want, { demand, situation, room }: Search): Feed[] {
-  return feedsTo(demand.peer, taps, rate, situation, room);
+export function feedsFrom(taps: readonly Tap[], { rate }: Want, { demand, context, spare }: Search): Feed[] {
+  return feedsTo(demand.peer, taps, rate, context, spare);
 }
 
-/** Of picking the needed items from a tap's. */
-export function testingCost({ flow }: Tap, { need, routing, situation: { costs } }: Search): number {
+/** Estimates the cost of picking the needed items from those of a tap. */
+export function testingCost({ flow }: Tap, { need, routing, context: { costs } }: Search): number {
   return BYTES_PER_SECOND_OF_A_CORE * costs.testing(need, rateOf(flow, routing.flows, costs));
 }
 
-/** Runs `query` at each workplace, and sends what it yields. The last peer runs `remainder` on that. */
-export function runningOnTheWay(
-  carries: 'panes' | 'results',
-  query: Query,
-  search: Search,
-  remainder?: Query,
-): Option[] {
-  const { demand, need, situation, workplaces } = search;
-  const rate = situation.costs.yieldOf(query, need, demand.trial);
+/** Proposes to run `query` at each early tap, and to send what it yields. The last peer runs `remainder` on that. */
+export function runningOnTheWay(carries: 'panes' | 'results', query: Query, task: Search, remainder?: Query): Option[] {
+  const { demand, need, context, earlyTaps } = task;
+  const rate = context.costs.yieldOf(query, need, demand.trial);
   const want: Want = { carries, rate, isShared: carries === 'panes' };
   const handicap = demand.strategy === 'cost-based' && demand.prefer !== 'traffic' ? HANDICAP[carries] : 1;
-  return feedsFrom(workplaces, want, search).map((feed) => {
+  return feedsFrom(earlyTaps, want, task).map((feed) => {
     const { way, ...tap } = feed;
-    const cost = workplaces.find(({ flow }) => flow === feed.flow)?.cost ?? 0;
+    const cost = earlyTaps.find(({ flow }) => flow === feed.flow)?.cost ?? 0;
     return {
       kind: carries,
       description: `${describeTap(tap)[1]}, ${carries === 'panes' ? 'aggregate' : 'run the query'} there${describeWay(carries, way)}`,
-      cost: cost + testingCost(tap, search) + handicap * (feed.cost - cost),
+      cost: cost + testingCost(tap, task) + handicap * (feed.cost - cost),
       head: { query, tap },
       want,
       feed,

@@ -4,6 +4,7 @@ import type { Feed, Tap, Want } from '../routing/feeds.js';
 import type { Room } from '../routing/loads.js';
 import type { Routing, Situation } from '../routing/routing.js';
 
+/** A new subscription that needs a route. */
 export interface Demand {
   readonly id: string;
   /** The subscriber's peer. */
@@ -12,20 +13,20 @@ export interface Demand {
   readonly strategy: Strategy;
   readonly query: Query;
   readonly fallback?: Query;
-  /** It has to run where its requirements are met, so no part of it can run on the way. */
+  /** The query has to run where its requirements are met, so no part of it can run on the way. */
   readonly isPinned: boolean;
-  /** A plan says where it runs, so it does so even in a full mesh. */
+  /** A hand-written plan says where the query runs, so it runs there even in a full mesh. */
   readonly isPlaced?: boolean;
-  /** Present if it runs plugins. */
+  /** This is present if the query runs plugins. */
   readonly trial?: Trial;
   readonly prefer?: Preference;
-  /** Whose its plugins' workers are, if it runs any. */
+  /** The owner whose workers run the query's plugins, if it has any. */
   readonly owner?: string;
 }
 
-/** One way to serve a demand. */
+/** One way to route a subscription. */
 export interface Option {
-  /** Of the options with one kind, only the cheapest is worth a mention. */
+  /** Of the candidates of one kind, only the cheapest is shown as an alternative. */
   readonly kind: string;
   readonly description: string;
   readonly cost: number;
@@ -36,20 +37,24 @@ export interface Option {
   readonly remainder?: Query;
 }
 
-/** What a rule has to go by. */
-export interface Search {
+/** A subscription that is to be added to a routing. */
+export interface RoutingTask {
   readonly demand: Demand;
   /** The items and paths that the query reads. */
   readonly need: Sieve;
   readonly routing: Routing;
-  readonly situation: Situation;
-  /** If it is given, only ways that look as if they fit are wanted. */
-  readonly room?: Room;
-  /** Where the strategy lets it get its items. */
-  readonly taps: readonly Tap[];
-  /** Those of them at which the query, or its first part, may run before the last peer. */
-  readonly workplaces: readonly Tap[];
+  readonly context: Situation;
 }
 
-/** Proposes ways to serve a demand; none where it doesn't apply. It changes nothing. */
-export type Rule = (search: Search) => Option[];
+/** All that a rule can base its proposals on. */
+export interface Search extends RoutingTask {
+  /** If this is given, a rule proposes only the ways that seem to fit. */
+  readonly spare?: Room;
+  /** The taps from which the strategy lets the query get its items. */
+  readonly taps: readonly Tap[];
+  /** The taps at which the query, or its first part, may run before the last peer. */
+  readonly earlyTaps: readonly Tap[];
+}
+
+/** A rule proposes ways to route a subscription, or none where it doesn't apply. It changes nothing. */
+export type Rule = (task: Search) => Option[];

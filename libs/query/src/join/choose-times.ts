@@ -14,11 +14,11 @@ import { boundsOf, type Bound, type Quantity } from './time-bounds.js';
 
 /** How a join's members are tied together in time. */
 export interface Times {
-  /** By member. */
+  /** The time of each member. */
   readonly times: readonly Quantity[];
   readonly intervals: readonly boolean[];
   readonly links: readonly JoinLink[];
-  /** The conditions that the query leaves unsaid. */
+  /** The conditions that an implicit join adds to those of the query. */
   readonly tests: readonly Expr[];
 }
 
@@ -38,25 +38,25 @@ export function isDeclared({ terms }: Quantity, { timing }: JoinSource): boolean
 }
 
 /**
- * How sure it is that a bound is on its `to` member's time; 0 if it isn't. A stream that declares no time leaves only the
- * condition to go by. A wrong guess shows as late items, never as wrong results.
+ * Rates how sure it is that a bound is on the time of its `to` member, or gives 0 if it isn't. For a stream that
+ * declares no time, this is a guess from the condition. A wrong guess shows as late items, never as wrong results.
  */
-function confidenceIn(bound: Bound, bounds: readonly Bound[], source: JoinSource): number {
+function confidenceIn(bound: Bound, bounds: readonly Bound[], stream: JoinSource): number {
   const { to, from, isEquality } = bound;
   const name = printExpr(to.expr);
-  const { time, isInterval } = source.timing;
+  const { time, isInterval } = stream.timing;
   const isBand = !isEquality && bounds.some((other) => isSame(other.to, from) && isSame(other.from, to));
-  if (isDeclared(to, source)) return 4;
+  if (isDeclared(to, stream)) return 4;
   if (time) return !isInterval && isBand && TIME_NAME.test(name) ? 3 : 0;
   // A sum such as t - duration is out of order even if its stream isn't.
   if (TIME_NAME.test(name)) return isBand ? 3 : to.terms.length === 1 ? 2 : 0;
   return isBand && !OTHER_NAME.test(name) ? 1 : 0;
 }
 
-function boundedTimeOf(member: number, bounds: readonly Bound[], source: JoinSource): Quantity | undefined {
+function boundedTimeOf(member: number, bounds: readonly Bound[], stream: JoinSource): Quantity | undefined {
   const ranked = bounds
     .filter(({ to }) => to.member === member)
-    .map((bound) => [confidenceIn(bound, bounds, source), bound.to] as const)
+    .map((bound) => [confidenceIn(bound, bounds, stream), bound.to] as const)
     .sort(([a], [b]) => b - a);
   return ranked.find(([confidence]) => confidence > 0)?.[1];
 }
@@ -71,7 +71,7 @@ function linksBetween(times: readonly (Quantity | undefined)[], bounds: readonly
     });
 }
 
-/** The pairs of these members whose times the links leave free. */
+/** Lists the pairs of these members whose difference in time the links don't bound. */
 function unboundedPairs(members: readonly number[], count: number, links: readonly JoinLink[]): [number, number][] {
   const reaches = reachesOf(count, links, () => 0);
   return members.flatMap((a) =>
@@ -90,50 +90,50 @@ function refuse(a: JoinSource, b: JoinSource): never {
   );
 }
 
-/** dQUOB's join: snapshot events at the same time, and the interval events that are in force then. */
-function implicitTimes(sources: readonly JoinSource[], tests: readonly Expr[], all: readonly Bound[]): Times {
-  const intervals = sources.map(({ timing }) => timing.isInterval);
-  const snapshots = sources.flatMap((_, member) => (intervals[member] ? [] : [member]));
+/** Plans dQUOB's implicit join, of snapshot events at the same time and the interval events in force at that time. */
+function implicitTimes(streams: readonly JoinSource[], tests: readonly Expr[], all: readonly Bound[]): Times {
+  const intervals = streams.map(({ timing }) => timing.isInterval);
+  const snapshots = streams.flatMap((_, member) => (intervals[member] ? [] : [member]));
   if (snapshots.length === 0)
     throw new QueryError(
       'A join needs a stream of snapshot events, or a bound on the difference of its times.',
-      sources[1].at,
+      streams[1].at,
     );
   const bounds = all.filter(({ from, to }) => !intervals[from.member] && !intervals[to.member]);
-  const times = sources.map((source, member): Quantity => {
-    const bounded = boundedTimeOf(member, bounds, source);
-    const { time } = source.timing;
-    if (bounded && (!time || isDeclared(bounded, source))) return bounded;
-    return time ? { member, terms: [[1, time]], expr: time } : refuse(sources[0], sources[member || 1]);
+  const times = streams.map((stream, member): Quantity => {
+    const bounded = boundedTimeOf(member, bounds, stream);
+    const { time } = stream.timing;
+    if (bounded && (!time || isDeclared(bounded, stream))) return bounded;
+    return time ? { member, terms: [[1, time]], expr: time } : refuse(streams[0], streams[member || 1]);
   });
   const ofItem = (member: number, expr = times[member].expr): Expr =>
-    replaceItem(expr, { kind: 'variable', variable: sources[member].variable });
+    replaceItem(expr, { kind: 'variable', variable: streams[member].variable });
   const links = linksBetween(times, bounds);
   const implied: Expr[] = [];
-  for (const [a, b] of unboundedPairs(snapshots, sources.length, links)) {
+  for (const [a, b] of unboundedPairs(snapshots, streams.length, links)) {
     const isSpokenOf = tests.some(
       (test) =>
-        [a, b].every((member) => membersIn(test, sources).includes(member)) &&
+        [a, b].every((member) => membersIn(test, streams).includes(member)) &&
         [a, b].some((member) => mentions(test, ofItem(member))),
     );
-    if (isSpokenOf || !sources[a].timing.time || !sources[b].timing.time) refuse(sources[a], sources[b]);
-    const most = Math.max(sources[a].timing.tolerance, sources[b].timing.tolerance);
+    if (isSpokenOf || !streams[a].timing.time || !streams[b].timing.time) refuse(streams[a], streams[b]);
+    const most = Math.max(streams[a].timing.tolerance, streams[b].timing.tolerance);
     links.push({ kind: 'band', from: a, to: b, most }, { kind: 'band', from: b, to: a, most });
     implied.push(compare('<=', call('abs', arithmetic('-', ofItem(a), ofItem(b))), literal(most)));
   }
-  sources.forEach(({ timing: { end } }, member) => {
+  streams.forEach(({ timing: { end } }, member) => {
     if (!end || !intervals[member]) return;
     for (const other of snapshots) implied.push(call('not', compare('>', ofItem(other), ofItem(member, end))));
   });
   return { times, intervals, links, tests: implied };
 }
 
-/** Throws a QueryError for a join that would need unbounded memory. */
-export function chooseTimes(sources: readonly JoinSource[], tests: readonly Expr[]): Times {
-  const bounds = tests.flatMap((test) => boundsOf(test, sources));
-  const times = sources.map((source, member) => boundedTimeOf(member, bounds, source));
+/** Chooses the time of each member of a join. Throws a QueryError for a join that would need unbounded memory. */
+export function chooseTimes(streams: readonly JoinSource[], tests: readonly Expr[]): Times {
+  const bounds = tests.flatMap((test) => boundsOf(test, streams));
+  const times = streams.map((stream, member) => boundedTimeOf(member, bounds, stream));
   const links = linksBetween(times, bounds);
-  const members = sources.map((_, member) => member);
-  if (unboundedPairs(members, sources.length, links).length > 0) return implicitTimes(sources, tests, bounds);
+  const members = streams.map((_, member) => member);
+  if (unboundedPairs(members, streams.length, links).length > 0) return implicitTimes(streams, tests, bounds);
   return { times: times as Quantity[], intervals: members.map(() => false), links, tests: [] };
 }

@@ -6,7 +6,7 @@ const CONVERSIONS = ['data', 'number', 'xs:double', 'xs:decimal'];
 
 export type Term = readonly [factor: number, atom: Expr];
 
-/** A sum of terms and a constant. An atom is anything that is no such sum. */
+/** A sum of terms and a constant. A term's atom is any expression that is not such a sum itself. */
 export interface LinearForm {
   readonly terms: readonly Term[];
   readonly constant: number;
@@ -43,7 +43,7 @@ export function linearFormOf(expr: Expr): LinearForm {
   return { terms: [[1, expr]], constant: 0 };
 }
 
-/** For at least one term. */
+/** Builds the sum of these terms, of which there must be at least one. */
 export function expressionOf(terms: readonly Term[]): Expr {
   return terms
     .map(([factor, atom]) => (factor === 1 ? atom : arithmetic('*', literal(factor), atom)))

@@ -22,28 +22,28 @@ import { chooseTimes, isDeclared, type Times } from './choose-times.js';
 import { linearFormOf } from './linear-form.js';
 import { membersIn, ownerOf, type JoinSource } from './source.js';
 
-/** Larger tests, and those past this number, are left to the filter after the join. */
+/** Only this many tests, of at most this size, are searched for links. The filter after the join runs all tests. */
 const ANALYSED = { tests: 100, parts: 200 };
 
 interface PlannedJoin {
   readonly join: Join;
   /** The join, and the filter after it. */
   readonly plan: LogicalPlan;
-  /** Makes an expression over the sources' variables one over the joined row. */
+  /** Rewrites an expression over the streams' variables as one over the joined row. */
   readonly bind: (expr: Expr) => Expr;
 }
 
-function equalLinkOf(test: Expr, sources: readonly JoinSource[]): JoinLink | undefined {
+function equalLinkOf(test: Expr, streams: readonly JoinSource[]): JoinLink | undefined {
   if (test.kind !== 'compare' || test.operator !== '=') return undefined;
-  const [left, right] = [test.left, test.right].map((side) => ownerOf(side, sources));
+  const [left, right] = [test.left, test.right].map((side) => ownerOf(side, streams));
   return left && right && { kind: 'equal', from: left[0], to: right[0], values: [left[1], right[1]] };
 }
 
-function nearLinkOf(test: Expr, sources: readonly JoinSource[]): JoinLink | undefined {
+function nearLinkOf(test: Expr, streams: readonly JoinSource[]): JoinLink | undefined {
   const [operands, bound] = distanceBoundOf(test) ?? [];
   if (!operands || !bound) return undefined;
   const { terms, constant: radius } = linearFormOf(bound);
-  const [ra1, dec1, ra2, dec2] = operands.map((angle) => ownerOf(angle, sources));
+  const [ra1, dec1, ra2, dec2] = operands.map((angle) => ownerOf(angle, streams));
   const isFixed = terms.length === 0 && radius >= 0 && radius < 180;
   if (!isFixed || !ra1 || !ra2 || ra1[0] !== dec1?.[0] || ra2[0] !== dec2?.[0] || ra1[0] === ra2[0]) return undefined;
   const first = [ra1[1], dec1[1]] as const;
@@ -51,11 +51,11 @@ function nearLinkOf(test: Expr, sources: readonly JoinSource[]): JoinLink | unde
   return { kind: 'near', from: ra1[0], to: ra2[0], places: [first, second], radius };
 }
 
-/** Lateness is in the unit of the stream's time path, so another time doesn't get it. */
-function memberOf(source: JoinSource, { times, intervals }: Times, member: number): JoinMember {
-  const { name, timing } = source;
+/** A stream's lateness is in the unit of its time path, so a member that is joined by another time doesn't get it. */
+function memberOf(stream: JoinSource, { times, intervals }: Times, member: number): JoinMember {
+  const { name, timing } = stream;
   const time = times[member];
-  const declared = !timing.time || isDeclared(time, source) ? timing.lateness : undefined;
+  const declared = !timing.time || isDeclared(time, stream) ? timing.lateness : undefined;
   return {
     name,
     time: time.expr,
@@ -72,35 +72,35 @@ function steering(plan: LogicalPlan): LogicalPlan {
 }
 
 /**
- * Tests on one stream go below the join, unless they call a plugin, which had better get only the rows that match.
- * `reads` are the expressions that are evaluated on its rows.
+ * Plans a join. A test on one stream goes below the join, unless it calls a plugin, which should get only the rows that
+ * match. `reads` are the expressions that are evaluated on the join's rows.
  */
-export function planJoin(sources: readonly JoinSource[], tests: readonly Expr[], reads: readonly Expr[]): PlannedJoin {
-  if (sources.length > QUERY_LIMITS.joinedStreams)
-    throw new QueryError(`A join can have at most ${QUERY_LIMITS.joinedStreams} streams.`, sources.at(-1)?.at);
-  const owners = tests.map((test) => (usesIn(test).length === 0 ? membersIn(test, sources) : []));
+export function planJoin(streams: readonly JoinSource[], tests: readonly Expr[], reads: readonly Expr[]): PlannedJoin {
+  if (streams.length > QUERY_LIMITS.joinedStreams)
+    throw new QueryError(`A join can have at most ${QUERY_LIMITS.joinedStreams} streams.`, streams.at(-1)?.at);
+  const owners = tests.map((test) => (usesIn(test).length === 0 ? membersIn(test, streams) : []));
   const above = tests.filter((_, i) => owners[i].length !== 1);
   const analysed = tests
     .filter((test, i) => owners[i].length > 1 && partsOf(test) <= ANALYSED.parts)
     .slice(0, ANALYSED.tests);
-  const times = chooseTimes(sources, analysed);
+  const times = chooseTimes(streams, analysed);
   const links = [
     ...times.links,
-    ...analysed.flatMap((test) => equalLinkOf(test, sources) ?? nearLinkOf(test, sources) ?? []),
+    ...analysed.flatMap((test) => equalLinkOf(test, streams) ?? nearLinkOf(test, streams) ?? []),
   ];
-  const bare = sources.map((source, member) => memberOf(source, times, member));
-  const members = sources.map(({ variable }, member) => {
+  const bare = streams.map((stream, member) => memberOf(stream, times, member));
+  const members = streams.map(({ variable }, member) => {
     const later = [...above, ...times.tests, ...reads].map((expr) => substitute(expr, variable, ITEM));
     const own = expressionsOfMember({ members: bare, links }, member);
     return { ...bare[member], columns: joinColumns([], columnsOf([...own, ...later])) };
   });
-  const [input, ...sides] = sources.map(({ plan, variable }, member) => {
+  const [input, ...sides] = streams.map(({ plan, variable }, member) => {
     const own = tests.filter((_, i) => owners[i].length === 1 && owners[i][0] === member);
     const items = times.intervals[member] ? steering(plan) : plan;
     return filtered(items, ...own.map((test) => substitute(test, variable, ITEM)));
   });
   const bind = (expr: Expr): Expr =>
-    sources.reduce(
+    streams.reduce(
       (bound, { variable, name }, member) => substitute(bound, variable, pathFrom(ITEM, [memberStep(member, name)])),
       expr,
     );

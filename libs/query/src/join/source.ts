@@ -10,13 +10,13 @@ export interface JoinSource {
   readonly at?: Place;
 }
 
-export function membersIn(expr: Expr, sources: readonly JoinSource[]): number[] {
-  return sources.flatMap(({ variable }, member) => (dependsOn(expr, variable) ? [member] : []));
+export function membersIn(expr: Expr, streams: readonly JoinSource[]): number[] {
+  return streams.flatMap(({ variable }, member) => (dependsOn(expr, variable) ? [member] : []));
 }
 
-/** The one member that an expression reads, and the expression on that member's item; if the join can evaluate it. */
-export function ownerOf(expr: Expr, sources: readonly JoinSource[]): [member: number, own: Expr] | undefined {
-  const members = membersIn(expr, sources);
+/** If the join can evaluate an expression on one member's item alone, gives that member and the expression on it. */
+export function ownerOf(expr: Expr, streams: readonly JoinSource[]): [member: number, own: Expr] | undefined {
+  const members = membersIn(expr, streams);
   if (members.length !== 1 || usesIn(expr).length > 0 || datasetsIn(expr).length > 0) return undefined;
-  return [members[0], substitute(expr, sources[members[0]].variable, ITEM)];
+  return [members[0], substitute(expr, streams[members[0]].variable, ITEM)];
 }

@@ -9,7 +9,7 @@ export interface Quantity {
   readonly expr: Expr;
 }
 
-/** `to` is at most `from` plus `most`. */
+/** A bound which says that `to` is at most `from` plus `most`. */
 export interface Bound {
   readonly from: Quantity;
   readonly to: Quantity;
@@ -17,7 +17,7 @@ export interface Bound {
   readonly isEquality: boolean;
 }
 
-/** Forms that are at most 0 if this one is, without `abs`. */
+/** Removes an `abs` from a sum. The sums that it gives are at most 0 whenever the given one is. */
 function withoutAbs(form: LinearForm): LinearForm[] {
   const found = form.terms.find(([factor, atom]) => factor > 0 && atom.kind === 'call' && atom.name === 'abs');
   if (found?.[1].kind !== 'call') return [form];
@@ -26,11 +26,11 @@ function withoutAbs(form: LinearForm): LinearForm[] {
   return [1, -1].map((sign) => sum(rest, scaled(inside, sign * found[0])));
 }
 
-/** For a form that is at most 0. */
-function boundOf({ terms, constant }: LinearForm, isEquality: boolean, sources: readonly JoinSource[]): Bound[] {
+/** Gives the bound between two members that follows from a sum being at most 0, if there is one. */
+function boundOf({ terms, constant }: LinearForm, isEquality: boolean, streams: readonly JoinSource[]): Bound[] {
   const byMember = new Map<number, Term[]>();
   for (const [factor, atom] of terms.filter(([own]) => own !== 0)) {
-    const [member, own] = ownerOf(atom, sources) ?? [];
+    const [member, own] = ownerOf(atom, streams) ?? [];
     if (member === undefined || !own || !Number.isFinite(factor)) return [];
     byMember.set(member, [...(byMember.get(member) ?? []), [factor, own]]);
   }
@@ -46,12 +46,12 @@ function boundOf({ terms, constant }: LinearForm, isEquality: boolean, sources: 
   return Number.isFinite(most) ? [{ from: quantityOf(from, -1), to: quantityOf(to, 1), most, isEquality }] : [];
 }
 
-/** What a test says of the difference between values of two members. */
-export function boundsOf(test: Expr, sources: readonly JoinSource[]): Bound[] {
+/** Lists the bounds that a test puts on the difference between values of two members. */
+export function boundsOf(test: Expr, streams: readonly JoinSource[]): Bound[] {
   if (test.kind !== 'compare' || test.operator === '!=') return [];
   const difference = sum(linearFormOf(test.left), scaled(linearFormOf(test.right), -1));
   const signs = test.operator === '=' ? [1, -1] : test.operator[0] === '<' ? [1] : [-1];
   return signs
     .flatMap((sign) => withoutAbs(scaled(difference, sign)))
-    .flatMap((form) => boundOf(form, test.operator === '=', sources));
+    .flatMap((form) => boundOf(form, test.operator === '=', streams));
 }

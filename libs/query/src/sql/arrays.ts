@@ -1,16 +1,15 @@
 import { writtenName, type Field } from '#batch';
 import { FUNCTIONS } from '#functions';
 import { identityOf, pathFrom, substitute, type Expr, type Step } from '#plan';
-import { call } from '../build.js';
 import type { Names } from './names.js';
 
-/* A path through an array has a value for each member. What is computed from such paths is computed member by member. */
+/* A path through an array has a value for each member. Operations on such paths are applied member by member. */
 
-/** Keeps the place of a member whose value is NULL. */
-const OR_NULL = 'sql:or-null';
+/** This function keeps the position of a member whose value is NULL. */
+export const OR_NULL = 'sql:or-null';
 
-/** Operands rewritten over `variable`, which stands for one member of `array`. */
-export interface Members {
+/** Operands that are rewritten in terms of `variable`, which stands for one member of `array`. */
+interface Members {
   readonly variable: number;
   readonly array: Expr;
   readonly operands: readonly Expr[];
@@ -28,7 +27,7 @@ interface Context {
   newVariable(): number;
 }
 
-/** False if an expression is sure to have one value at most, whatever the item. */
+/** Whether an expression may have several values. It says no only if that is impossible for any item. */
 export function mayBeSeveral(expr: Expr): boolean {
   if (expr.kind === 'if') return mayBeSeveral(expr.then) || mayBeSeveral(expr.otherwise);
   if (expr.kind === 'sequence') return expr.operands.length > 1 || expr.operands.some(mayBeSeveral);
@@ -54,7 +53,7 @@ function childrenOf(expr: Expr, names: Names): readonly Field[] {
   );
 }
 
-/** The innermost array that an expression is known to go through. */
+/** Finds the innermost array that an expression is known to go through. */
 function arrayUseOf(expr: Expr, names: Names): ArrayUse | undefined {
   if (expr.kind === 'for' && expr.body.kind === 'call' && expr.body.name === OR_NULL) {
     const [value] = expr.body.operands;
@@ -75,7 +74,7 @@ function arrayUseOf(expr: Expr, names: Names): ArrayUse | undefined {
   return array && { array, ofMember: (member) => pathFrom(member, steps.slice(last + 1)) };
 }
 
-/** Undefined unless the operands go through exactly one known array. */
+/** Rewrites operands in terms of one member of an array. Undefined unless they go through exactly one known array. */
 export function membersOf(operands: readonly Expr[], context: Context): Members | undefined {
   const uses = operands.map((operand) => arrayUseOf(operand, context.names));
   const arrays = uses.flatMap((use) => use?.array ?? []);
@@ -90,8 +89,8 @@ export function membersOf(operands: readonly Expr[], context: Context): Members 
 }
 
 /**
- * Fields with one parent that no item has shown yet. It may turn out to be an array, and going through its members
- * is right whether it does or not.
+ * Like `membersOf`, for fields with one parent that no item has shown yet. That parent may turn out to be an array, and
+ * going through its members is right whether it does or not.
  */
 export function membersOfUnseenParent(operands: readonly Expr[], context: Context): Members | undefined {
   const parents = operands.map((operand) =>
@@ -108,16 +107,4 @@ export function membersOfUnseenParent(operands: readonly Expr[], context: Contex
       ? pathFrom({ kind: 'variable', variable }, operand.steps.slice(-1))
       : operand;
   return { variable, array, operands: operands.map(ofMember), readers: unseen.length };
-}
-
-/** Applies an operation on single values. If its operands go through an array, the result is an array too. */
-export function memberwise(
-  operands: readonly Expr[],
-  context: Context,
-  build: (operands: readonly Expr[]) => Expr,
-): Expr {
-  const members = membersOf(operands, context);
-  if (!members) return build(operands);
-  const { variable, array } = members;
-  return { kind: 'for', variable, input: array, body: call(OR_NULL, build(members.operands)) };
 }

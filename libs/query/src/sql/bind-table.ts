@@ -4,7 +4,7 @@ import { timingOf, type Table } from '../tables.js';
 import { compileItemPath } from '../wxquery/compile.js';
 import type { FromTable } from './plan-from.js';
 
-/** The stream among whose items a view only selects. It keeps that stream's fields and times. */
+/** Finds the stream under a view that only filters. Such a view keeps that stream's fields and times. */
 function streamBelow(view: Construct, tables: readonly Table[]): Table | undefined {
   const onlySelects =
     view.result.kind === 'item' && stagesOf(view.input).every(({ kind }) => kind === 'scan' || kind === 'filter');

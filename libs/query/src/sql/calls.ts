@@ -38,8 +38,8 @@ export function isWindow({ name }: TermOf<'call'>): boolean {
   return WINDOWS.includes(name.toLowerCase());
 }
 
-function addAggregate({ name, at }: TermOf<'call'>, { surroundings }: Translator, aggregate: WindowAggregate): Expr {
-  if (surroundings.groups) return surroundings.groups.aggregate(aggregate);
+function addAggregate({ name, at }: TermOf<'call'>, { context }: Translator, aggregate: WindowAggregate): Expr {
+  if (context.groups) return context.groups.aggregate(aggregate);
   throw new QueryError(
     `The aggregate ${name}() can only stand in the outermost SELECT list and in HAVING, and not inside another.`,
     at,
@@ -59,7 +59,7 @@ function aggregateCall(term: TermOf<'call'>, build: BuildAggregate, translator: 
 
 function pluginCall(term: TermOf<'call'>, translator: Translator): Expr {
   const { name, at } = term;
-  const { plugins } = translator.surroundings;
+  const { plugins } = translator.context;
   const found = findExportOf(term, plugins);
   if (!found) {
     const builtIn = [...Object.keys(SQL_FUNCTIONS), ...AGGREGATES.keys(), ...GEOMETRY_FUNCTIONS];
@@ -72,15 +72,12 @@ function pluginCall(term: TermOf<'call'>, translator: Translator): Expr {
   const inner = kind === 'function' ? translator : translator.with({ groups: undefined });
   const { use, operands } = bindExport(found, term, inner, ({ optional }) => (optional ? EMPTY : undefined));
   if (kind === 'function') return { kind: 'plugin', use, operands, at };
-  const collected = addAggregate(term, translator, {
-    name: COLLECT,
-    columns: use.signature.streams[0].inputs,
-    input: { kind: 'sequence', operands },
-  });
+  const columns = use.signature.streams[0].inputs;
+  const collected = addAggregate(term, translator, { name: COLLECT, columns, input: { kind: 'sequence', operands } });
   return { kind: 'plugin', use, operands: [collected], isCollected: true, at };
 }
 
-/** Built-in functions come before plugins', which `ext:` reaches in any case. */
+/** Translates a call. A built-in function wins over a plugin's of the same name, which `ext:` still reaches. */
 export function translateCall(term: TermOf<'call'>, translator: Translator): Expr {
   const { name, operands, filter, at } = term;
   const plain = plainName(name);

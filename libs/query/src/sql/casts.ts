@@ -5,12 +5,12 @@ import { columnTypeOf } from './parse-stream.js';
 import type { TypeName } from './syntax.js';
 
 const INTEGER_BITS = { smallint: 16, integer: 32, bigint: 64 };
-/** FLOAT(p) counts binary digits. */
+/** FLOAT(p) is a REAL up to this precision, which counts binary digits. */
 const REAL_PRECISION_MAX = 24;
-/** As in Postgres. */
+/** This limit is the same as in Postgres. */
 const NUMERIC_PRECISION_MAX = 1000;
 
-/** A constant that the type can't hold is refused at once. */
+/** Builds a cast to a type of limited range. A constant that the type can't hold is refused at once. */
 function narrowed(name: string, value: Expr, limits: readonly number[], { at }: TypeName): Expr {
   const constant = numberIn(value);
   try {

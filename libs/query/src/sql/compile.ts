@@ -24,7 +24,7 @@ import { bindExport, findExportOf, pluginFunctionsOf } from './plugin-calls.js';
 import type { Rule, Select, TermOf } from './syntax.js';
 import { Tokens } from './tokens.js';
 
-/** The streams after ON are those that the rule's SELECT reads. */
+/** Checks that the streams after ON are exactly those that the rule's SELECT reads. */
 function checkStreams({ on }: Rule, { from, views }: Select, planner: SelectPlanner): void {
   const names = from.flatMap(({ table }) => ('text' in table ? [table] : []));
   if (views.length > 0 || names.length < from.length) return;
@@ -40,13 +40,9 @@ function checkStreams({ on }: Rule, { from, views }: Select, planner: SelectPlan
   }
 }
 
-/** The action's arguments, and the inputs that have none, are fields of the selected events. */
-function planAction(
-  selected: Construct,
-  action: TermOf<'call'>,
-  planner: SelectPlanner,
-  plugins: PluginLibrary,
-): Construct {
+/** Plans a rule's action. Its arguments, and the inputs that have no argument, are fields of the selected events. */
+function planAction(selected: Construct, action: TermOf<'call'>, planner: SelectPlanner): Construct {
+  const { plugins } = planner;
   const { name, at } = action;
   const found = findExportOf(action, plugins);
   if (!found) throw new QueryError(`No plugin has the action ${name}.${suggest(name, pluginFunctionsOf(plugins))}`, at);
@@ -72,7 +68,7 @@ function planAction(
   return { kind: 'construct', input: apply, result: ITEM };
 }
 
-/** A SELECT, or the query of a view or rule. */
+/** Compiles a SELECT, or the query of a view or rule. */
 export function compileSql(text: string, plugins: PluginLibrary, tables: readonly Table[], firstLine: number): Query {
   const tokens = new Tokens(text, firstLine);
   const { at } = tokens.peek();
@@ -85,5 +81,5 @@ export function compileSql(text: string, plugins: PluginLibrary, tables: readonl
   const planner = new SelectPlanner(plugins, tables);
   if (rule) checkStreams(rule, select, planner);
   const plan = planner.plan(select);
-  return finishQuery(DEFAULT_ROOT, rule?.action ? planAction(plan, rule.action, planner, plugins) : plan);
+  return finishQuery(DEFAULT_ROOT, rule?.action ? planAction(plan, rule.action, planner) : plan);
 }

@@ -9,10 +9,10 @@ import type { Term, TermOf } from './syntax.js';
 import { truthTest, type Translator } from './translator.js';
 
 const OPPOSITES = { '=': '!=', '!=': '=', '<': '>=', '<=': '>', '>': '<=', '>=': '<' } as const;
-/** A longer list of constants is looked up in a set. */
+/** A list with more constants than this is looked up in a set. */
 const LISTED_MAX = 32;
 
-/** For a test that is never NULL. */
+/** Gives the test for being true or false, for a condition that is never NULL. */
 function decided(test: Expr, holds: boolean): Expr {
   return holds ? test : call('not', test);
 }
@@ -20,11 +20,11 @@ function decided(test: Expr, holds: boolean): Expr {
 type Test = (operands: readonly Expr[], holds: boolean) => Expr;
 
 /**
- * A test whose operands may be arrays. It is true if a member passes, and false if one fails and none passes. Fields of
- * one array, as in `history.mag < history.limit`, are tested member by member.
+ * Builds a test whose operands may be arrays. It is true if a member passes, and false if one fails and none passes.
+ * Fields of one array, as in `history.mag < history.limit`, are tested member by member.
  */
-function onArrays(operands: readonly Expr[], holds: boolean, { surroundings }: Translator, test: Test): Expr {
-  const members = membersOf(operands, surroundings) ?? membersOfUnseenParent(operands, surroundings);
+function onArrays(operands: readonly Expr[], holds: boolean, { context }: Translator, test: Test): Expr {
+  const members = membersOf(operands, context) ?? membersOfUnseenParent(operands, context);
   const forSome = (outcome: boolean): Expr =>
     members && members.readers > 1
       ? { kind: 'some', variable: members.variable, input: members.array, body: test(members.operands, outcome) }
@@ -48,14 +48,14 @@ function comparison(
   );
 }
 
-/** The planner understands the two comparisons, but an array could pass each with another member. */
+/** BETWEEN is two comparisons, which the planner understands. An array also needs one member that passes both. */
 function range([subject, low, high]: readonly Expr[], holds: boolean): Expr {
   if (!holds) return anyOf([compare('<', subject, low), compare('>', subject, high)]);
   const ofOneMember = mayBeSeveral(subject) ? [call(ONE_MEMBER_BETWEEN, subject, low, high)] : [];
   return allOf([compare('>=', subject, low), compare('<=', subject, high), ...ofOneMember]);
 }
 
-/** The members of a list that is too long to be gone through, if they are all strings or all numbers. */
+/** Gives the members of a list that is too long to go through, if they are all strings or all numbers. */
 function longListOf(members: readonly Expr[]): (string | Numeric)[] | undefined {
   const texts = members.flatMap((member) =>
     member.kind === 'literal' && typeof member.value === 'string' ? [member.value] : [],
@@ -74,14 +74,14 @@ function membership(operands: readonly Expr[], holds: boolean, translator: Trans
   );
 }
 
-/** LIKE takes one text, so it is asked of each member in turn. */
-function likeness({ operator, at }: TermOf<'operation'>, { surroundings }: Translator): Test {
+/** LIKE takes a single text, so it is applied to each member of an array in turn. */
+function likeness({ operator, at }: TermOf<'operation'>, { context }: Translator): Test {
   const cased = (text: Expr): Expr => (operator === 'like' ? text : call('lower-case', text));
   const like = (texts: Expr[]): Expr => checkedCall('sql:like', texts.map(cased), at);
   const test: Test = (operands, holds) => truthTest(strictly(operands, like), holds);
   return ([subject, ...rest], holds) => {
     if (!mayBeSeveral(subject)) return test([subject, ...rest], holds);
-    const variable = surroundings.newVariable();
+    const variable = context.newVariable();
     return { kind: 'some', variable, input: subject, body: test([{ kind: 'variable', variable }, ...rest], holds) };
   };
 }
@@ -126,7 +126,7 @@ function operationTest(term: TermOf<'operation'>, holds: boolean, translator: Tr
 }
 
 function subqueryTest({ select, member, at }: TermOf<'subquery'>, holds: boolean, translator: Translator): Expr {
-  const names = translator.surroundings.enter(select);
+  const names = translator.context.enter(select);
   const inner = translator.with({ names, groups: undefined });
   const [{ variable, table }] = names.bindings;
   const some = (...tests: Expr[]): Expr => {
@@ -135,7 +135,7 @@ function subqueryTest({ select, member, at }: TermOf<'subquery'>, holds: boolean
     return { kind: 'some', variable, input: { kind: 'catalog', label: table.name, at }, body };
   };
   const [{ term }, ...others] = select.selected;
-  // It refuses an aggregate, which would give a row even for no match.
+  // Translating the column refuses an aggregate, which would give a row even without a match.
   const column = inner.value(term);
   if (!member) return decided(some(), holds);
   if (others.length > 0 || term.kind === 'all') throw new QueryError('The SELECT after IN has one column.', select.at);
@@ -148,7 +148,7 @@ function subqueryTest({ select, member, at }: TermOf<'subquery'>, holds: boolean
 
 function temporalTest(term: TermOf<'meets' | 'precedes'>, holds: boolean, translator: Translator): Expr {
   const { kind, events, within, at } = term;
-  const [a, b] = events.map((name) => translator.surroundings.names.require(name));
+  const [a, b] = events.map((name) => translator.context.names.require(name));
   const timeOf = (binding: Binding, path: 'time' | 'end'): Expr => {
     const own = binding.timing[path];
     if (own) return replaceItem(own, rowOf(binding));
@@ -169,7 +169,7 @@ function temporalTest(term: TermOf<'meets' | 'precedes'>, holds: boolean, transl
   return holds ? allOf(tests) : anyOf(tests);
 }
 
-/** The test that a condition is true, or that it is false; undefined for a term that is none. */
+/** Gives the test that a condition is true, or with `holds` false, that it is false. Undefined for other terms. */
 export function conditionOf(term: Term, holds: boolean, translator: Translator): Expr | undefined {
   if (term.kind === 'operation') return operationTest(term, holds, translator);
   if (term.kind === 'subquery') return subqueryTest(term, holds, translator);

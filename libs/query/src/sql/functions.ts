@@ -6,9 +6,9 @@ import { divide } from './translator.js';
 interface SqlFunction {
   readonly arity: Arity;
   readonly build: (operands: readonly Expr[], at: Place) => Expr;
-  /** It takes an array as a whole. The others are applied to each member. */
+  /** The function takes an array as a whole. Other functions are applied to each member. */
   readonly takesArrays?: boolean;
-  /** It gives a truth value, so on an array it asks whether a member passes. */
+  /** The function gives a truth value, so on an array it asks whether any member passes. */
   readonly isCondition?: boolean;
 }
 
@@ -46,6 +46,7 @@ function overArray(name: string): SqlFunction {
   return takingArrays(defined(1, 1, (input) => ({ kind: 'aggregate', name, input })));
 }
 
+/** These functions of SQL are built-in functions of the engine, under the names on the right. */
 const SAME = {
   abs: 'abs',
   floor: 'floor',
@@ -72,12 +73,12 @@ const SAME = {
   regexp_like: 'matches',
 };
 
-/** `sky:in-cone`, `sky.in_cone` and `SKY_IN_CONE` are one name. */
+/** Normalizes a function's name, so that `sky:in-cone`, `sky.in_cone` and `SKY_IN_CONE` are the same. */
 export function plainName(written: string): string {
   return written.toLowerCase().replace(/[:.-]/g, '_');
 }
 
-/** By their names in the manual. */
+/** SQL's scalar functions, by their names in the manual. */
 export const SQL_FUNCTIONS: Readonly<Record<string, SqlFunction>> = {
   ...Object.fromEntries(Object.entries(SAME).map(([name, own]) => [name, builtIn(own)])),
   ...Object.fromEntries(
@@ -87,7 +88,7 @@ export const SQL_FUNCTIONS: Readonly<Record<string, SqlFunction>> = {
   degrees: defined(1, 1, (radians) => arithmetic('div', radians, literal(Math.PI / 180))),
   radians: defined(1, 1, (degrees) => arithmetic('*', degrees, literal(Math.PI / 180))),
   cot: defined(1, 1, (angle) => divide('div', literal(1), call('math:tan', angle))),
-  /** Natural, as in ADQL; with two arguments, the first is the base. */
+  /** The logarithm is natural, as in ADQL. With two arguments, the first is the base. */
   log: defined(1, 2, (...operands) =>
     operands.map((operand) => call('math:log', operand)).reduce((base, value) => divide('div', value, base)),
   ),

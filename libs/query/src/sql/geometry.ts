@@ -3,7 +3,7 @@ import { arithmetic, checkedCall, compare, inDegrees } from '../build.js';
 import type { Term, TermOf } from './syntax.js';
 import { anyPasses, verdict, type Translator } from './translator.js';
 
-/* ADQL's geometry, as calls of the sky: functions, which the planner and the indexes know. */
+/* ADQL's geometry is translated to calls of the sky: functions, which the planner and the indexes understand. */
 
 interface Figure {
   readonly kind: 'point' | 'circle' | 'polygon';
@@ -28,7 +28,7 @@ function nameOf(term: Term): string | undefined {
   return term.kind === 'call' ? term.name.toLowerCase() : undefined;
 }
 
-/** A point's two numbers may stand wherever it may. */
+/** Lists the numbers in a call's arguments. A POINT gives two, and a leading coordinate system gives none. */
 function numbersOf({ operands }: TermOf<'call'>, translator: Translator): Expr[] {
   return operands.flatMap(({ value }, i) => {
     if (nameOf(value) === 'point') return figureOf(value, translator).numbers;
@@ -70,7 +70,7 @@ export function isGeometryTest(term: Term): term is TermOf<'call'> & { readonly 
   return nameOf(term) === 'contains' || nameOf(term) === 'intersects';
 }
 
-/** True, false or missing. */
+/** Translates CONTAINS or INTERSECTS to a value that is true, false or missing. */
 export function geometryTest(term: TermOf<'call'>, translator: Translator): Expr {
   const { at } = term;
   const isContains = nameOf(term) === 'contains';

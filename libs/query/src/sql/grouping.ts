@@ -26,7 +26,7 @@ const WINDOW_COLUMNS = new Map([
   ['window_revision', windowFields.revision],
 ]);
 
-/** TUMBLE(TIME, SIZE) or HOP(TIME, STEP, SIZE), with ROWS for TIME in a count window. */
+/** Reads TUMBLE(TIME, SIZE) or HOP(TIME, STEP, SIZE). A count window has ROWS for its TIME. */
 function windowOf({ name, operands, at }: TermOf<'call'>, translator: Translator): WindowSpec {
   const [over, ...extents] = operands.map(({ value }) => value);
   if (extents.length !== (name.toLowerCase() === 'hop' ? 2 : 1))
@@ -55,7 +55,7 @@ export class Grouping {
   readonly window: WindowSpec;
   readonly keys: readonly Expr[];
   readonly aggregates: WindowAggregate[] = [];
-  /** For the SELECT list. It gives expressions over `variable`, the window's row, and over the tables' rows. */
+  /** Translates the SELECT list to expressions over `variable`, which is the window's row, and the tables' rows. */
   readonly translator: Translator;
   readonly variable: number;
   readonly #indexes = new Map<string, number>();
@@ -68,16 +68,16 @@ export class Grouping {
     if (windows.length > 1) throw new QueryError('A SELECT has one window.', windows[1].at);
     this.window = windows.length > 0 ? windowOf(windows[0], ofRows) : { over: 'stream' };
     this.keys = select.groups.filter((term) => term !== windows.at(0)).map((term) => this.#keyOf(term));
-    this.variable = ofRows.surroundings.newVariable();
+    this.variable = ofRows.context.newVariable();
     this.translator = this.#translatorFor(() => undefined);
   }
 
-  /** Only after the SELECT list has been translated. */
+  /** Whether the SELECT groups its rows at all. This is known only after the SELECT list has been translated. */
   get isUsed(): boolean {
     return this.select.groups.length + this.aggregates.length > 0 || this.select.having !== undefined;
   }
 
-  /** HAVING may use the SELECT list's aliases. */
+  /** Translates HAVING, which may use the SELECT list's aliases. */
   having(): Expr | undefined {
     const aliased = (term: TermOf<'name'>): Expr | undefined => {
       const own = this.#aliased(term);
@@ -86,7 +86,7 @@ export class Grouping {
     return this.select.having && this.#translatorFor(aliased).test(this.select.having);
   }
 
-  /** Leaves an expression over the window's row alone. */
+  /** Replaces the keys in an expression by fields of the window's row, and refuses any other use of a table's row. */
   overKeys(expr: Expr): Expr {
     const replace = (part: Expr): Expr => {
       const keys = this.keys.filter((key) => partsOf(key) === partsOf(part) && isSameValue(key, part));
@@ -95,7 +95,7 @@ export class Grouping {
     };
     const grouped = replace(expr);
     const isLoose = (part: Expr): boolean =>
-      this.ofRows.surroundings.names.bindings.some(({ variable }) => dependsOn(part, variable));
+      this.ofRows.context.names.bindings.some(({ variable }) => dependsOn(part, variable));
     if (!isLoose(grouped)) return grouped;
     const path = findExpr(grouped, (part): part is ExprOf<'path'> => part.kind === 'path' && isLoose(part));
     const { name, at = this.select.at } = path?.steps.at(-1) ?? {};
@@ -117,7 +117,7 @@ export class Grouping {
       : undefined;
   }
 
-  /** A number is a place in the SELECT list. An alias counts unless the name is a column's too. */
+  /** Translates a key. A number is a position in the SELECT list. An alias counts unless a column has that name too. */
   #keyOf(term: Term): Expr {
     const place = term.kind === 'constant' ? numberIn(term.value) : undefined;
     if (place !== undefined) {
@@ -129,7 +129,7 @@ export class Grouping {
     if (term.kind !== 'name' || !aliased) return this.ofRows.value(term);
     const value = this.ofRows.value(aliased);
     const [name] = term.names;
-    const columns = this.ofRows.surroundings.names.bindings.flatMap(({ children }) => children);
+    const columns = this.ofRows.context.names.bindings.flatMap(({ children }) => children);
     const isRead = (part: Expr): boolean =>
       part.kind === 'path' && meaningsOf(name, part.steps.slice(0, 1), (step) => step.name).length > 0;
     const isColumn = meaningsOf(name, columns, (column) => column.name).length > 0 || containsExpr(value, isRead);

@@ -10,11 +10,11 @@ export interface Binding {
   readonly variable: number;
   readonly table: Table;
   readonly timing: Timing;
-  /** What its rows are known to have. */
+  /** The fields that the table's rows are known to have. */
   readonly children: readonly Field[];
-  /** It is a view, and `children` are all its columns. */
+  /** The table is a view, and `children` are all of its columns. */
   readonly hasNoOthers: boolean;
-  /** The columns of its USING, which a name without a table doesn't mean. */
+  /** The columns in the table's USING. A name without a table means the earlier table's column, not these. */
   readonly merged: readonly Name[];
 }
 
@@ -42,7 +42,7 @@ export function rowOf({ variable }: Binding): Expr {
   return { kind: 'variable', variable };
 }
 
-/** It has the spelling of the `known` fields, so that it shares streams with queries that spell it so. */
+/** Builds a path with the spelling of the `known` fields, so that it shares flows with queries that spell it so. */
 export function pathInto(input: Expr, names: readonly Name[], known: readonly Field[] = []): Expr {
   const steps = names.map((name): Step => {
     const fields = meaningsOf(name, known, writtenName);
@@ -72,7 +72,7 @@ export class Names {
     return meaningsOf(alias, this.bindings, (binding) => binding.alias.text).at(0) ?? this.outer?.find(alias);
   }
 
-  /** What the rows of the table that this variable stands for are known to have. */
+  /** Lists the fields that are known for the table which this variable stands for. */
   childrenOf(variable: number): readonly Field[] {
     const binding = this.bindings.find((own) => own.variable === variable);
     return binding?.children ?? this.outer?.childrenOf(variable) ?? [];

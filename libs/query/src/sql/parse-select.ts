@@ -2,13 +2,12 @@ import { parseName, seesName, TermParser } from './parse-term.js';
 import { EVENT_TYPE, type Name, type Select, type Selected, type Source } from './syntax.js';
 import type { Tokens } from './tokens.js';
 
-/** Words that may follow a table or a column, and so are no alias without AS. */
+/** These words may follow a table or a column, so without AS they are no alias. */
 const FOLLOWERS = 'INNER LEFT RIGHT FULL CROSS NATURAL USING GROUP ORDER LIMIT OFFSET FETCH INTERSECT EXCEPT'.split(
   ' ',
 );
-const ENDLESS = 'since a stream has no end to wait for';
 const UNSUPPORTED: Record<string, string> = {
-  ORDER: `There is no ORDER BY, ${ENDLESS}. Results come in the stream's order.`,
+  ORDER: "There is no ORDER BY, since a stream has no end to wait for. Results come in the stream's order.",
   LIMIT: 'There is no LIMIT. Stop reading when you have enough results, as "head" does.',
   UNION: 'There is no UNION. Write two queries, or publish both kinds of item to one stream.',
   INTERSECT: 'There is no INTERSECT. Join the streams instead.',
@@ -17,10 +16,6 @@ const UNSUPPORTED: Record<string, string> = {
   FULL: 'There is no FULL JOIN.',
   NATURAL: 'There is no NATURAL JOIN. Name the columns, as in USING (id).',
 };
-
-function refuseUnsupported(tokens: Tokens): void {
-  for (const [word, message] of Object.entries(UNSUPPORTED)) if (tokens.sees(word)) tokens.fail(message);
-}
 
 function parseAlias(tokens: Tokens): Name | undefined {
   if (tokens.take('AS')) return parseName(tokens, 'a name', true);
@@ -47,7 +42,7 @@ function parseInParentheses(tokens: Tokens): Select {
 }
 
 function parseSources(tokens: Tokens, terms: TermParser): Source[] {
-  const source = (isLeft: boolean): Source => {
+  const item = (isLeft: boolean): Source => {
     const { at } = tokens.peek();
     const table = tokens.sees('(') ? parseInParentheses(tokens) : parseTableName(tokens, 'a stream or catalogue');
     return { table, alias: parseAlias(tokens), isLeft, at };
@@ -57,12 +52,12 @@ function parseSources(tokens: Tokens, terms: TermParser): Source[] {
       return { ...own, on: tokens.take('ON') ? terms.term() : tokens.expected('ON or USING') };
     return { ...own, using: tokens.closed(tokens.list(() => parseName(tokens, 'a column'))) };
   };
-  const sources = [source(false)];
+  const items = [item(false)];
   for (;;) {
-    if (tokens.take(',') || tokens.take('CROSS', 'JOIN')) sources.push(source(false));
-    else if (tokens.take('JOIN') || tokens.take('INNER', 'JOIN')) sources.push(joined(source(false)));
-    else if (tokens.take('LEFT', 'JOIN') || tokens.take('LEFT', 'OUTER', 'JOIN')) sources.push(joined(source(true)));
-    else return sources;
+    if (tokens.take(',') || tokens.take('CROSS', 'JOIN')) items.push(item(false));
+    else if (tokens.take('JOIN') || tokens.take('INNER', 'JOIN')) items.push(joined(item(false)));
+    else if (tokens.take('LEFT', 'JOIN') || tokens.take('LEFT', 'OUTER', 'JOIN')) items.push(joined(item(true)));
+    else return items;
   }
 }
 
@@ -79,7 +74,7 @@ function parseView(tokens: Tokens): [Name, Select] {
   return [name, parseInParentheses(tokens)];
 }
 
-/** In a rule, `SELECT Notify_Ev AS d.timestep, ...` names the event that it makes. */
+/** Whether a rule's SELECT starts by naming the event that it makes, as in `SELECT Notify_Ev AS d.timestep, ...`. */
 function namesEvent(tokens: Tokens): boolean {
   return tokens.sees('', 'AS', '', '.') || (tokens.sees('', 'AS') && EVENT_TYPE.test(tokens.peek().text));
 }
@@ -101,7 +96,7 @@ export function parseSelect(tokens: Tokens, isRule = false): Select {
     const where = tokens.take('WHERE') ? terms.term() : undefined;
     const groups = tokens.take('GROUP', 'BY') ? tokens.list(() => terms.term()) : [];
     const having = tokens.take('HAVING') ? terms.term() : undefined;
-    refuseUnsupported(tokens);
+    for (const [word, message] of Object.entries(UNSUPPORTED)) if (tokens.sees(word)) tokens.fail(message);
     return { views, eventType, selected, from, where, groups, having, at };
   });
 }

@@ -30,7 +30,7 @@ type Meaning =
       readonly ifExists: boolean;
     };
 
-/** Its `text` is padded, so that places in it are those of the whole script. */
+/** A statement of a script. Its `text` is padded, so that its lines and columns are those of the whole script. */
 export type Statement = Meaning & { readonly text: string; readonly at: Place };
 
 interface Parsed {
@@ -39,15 +39,15 @@ interface Parsed {
   readonly rule?: Rule;
 }
 
-/** In the papers, a lone name selects the events of that stream, or, if it is a new type, all that the rule has read. */
+/** In dQUOB's papers, a lone name selects that stream's events or, if it is a new type, all that the rule reads. */
 function withWholeEvents(select: Select): Select {
   const [only, ...others] = select.selected;
   const { term } = only;
   if (others.length > 0 || select.eventType || only.alias || term.kind !== 'name' || term.names.length > 1)
     return select;
-  const [source] = meaningsOf(term.names[0], select.from, ({ table }) => ('text' in table ? table.text : undefined));
+  const [item] = meaningsOf(term.names[0], select.from, ({ table }) => ('text' in table ? table.text : undefined));
   const allOf = (...names: Name[]): Select['selected'] => [{ ...only, term: { ...term, kind: 'all', names } }];
-  if (source) return { ...select, selected: allOf(source.alias ?? term.names[0]) };
+  if (item) return { ...select, selected: allOf(item.alias ?? term.names[0]) };
   return EVENT_TYPE.test(term.names[0].text) ? { ...select, eventType: term.names[0], selected: allOf() } : select;
 }
 
@@ -88,7 +88,7 @@ function parseDrop(tokens: Tokens): Parsed {
   return { meaning: { kind: 'drop', noun, name, isQuoted, ifExists } };
 }
 
-/** Reads on to the next statement. */
+/** Parses one statement, and the semicolons after it. */
 export function parseStatement(tokens: Tokens): Parsed {
   if (['INSERT', 'UPDATE', 'DELETE'].some((word) => tokens.sees(word)))
     tokens.fail('Items are added by publishing them, and never change.');

@@ -4,7 +4,7 @@ import { parseName, parseTypeName } from './parse-term.js';
 import { meaningsOf, type Name } from './syntax.js';
 import type { Tokens } from './tokens.js';
 
-/** As `PUT /v1/streams/{name}` takes them. */
+/** A stream's settings, as `PUT /v1/streams/{name}` takes them. */
 export interface DeclaredSettings extends TimeSettings {
   readonly columns?: readonly ColumnSpec[];
   readonly key?: string;
@@ -71,7 +71,7 @@ function parseColumns(tokens: Tokens): ColumnSpec[] {
   return columns;
 }
 
-/** Names with dots, or WXQuery in single quotes. */
+/** Parses a path, which is names with dots or WXQuery in single quotes, and gives it as WXQuery. */
 function parsePath(tokens: Tokens, columns: readonly ColumnSpec[] | undefined): string {
   if (tokens.peek().kind === 'string') return tokens.next().text;
   let path = '';
@@ -111,7 +111,7 @@ function parseOption(tokens: Tokens, columns: readonly ColumnSpec[] | undefined)
   return [setting, parseOptionValue(tokens, kind, columns)];
 }
 
-/** What follows the name in CREATE STREAM. */
+/** Parses what follows the name in CREATE STREAM. */
 export function parseStreamSettings(tokens: Tokens): DeclaredSettings {
   const columns = tokens.sees('(') ? parseColumns(tokens) : undefined;
   const { at } = tokens.peek();

@@ -5,7 +5,7 @@ import { QUERY_LIMITS, TOO_DEEP } from '../limits.js';
 import type { Argument, Name, Operator, Select, Term, TermOf, TypeName } from './syntax.js';
 import type { Tokens } from './tokens.js';
 
-/** Few, since astronomers' columns have names such as `dec`, `time`, `end` and `group`. */
+/** Few words are reserved, since astronomers' columns have names such as `dec`, `time`, `end` and `group`. */
 const RESERVED = new Set('SELECT FROM WHERE AND OR NOT AS ON JOIN WHEN THEN ELSE HAVING UNION NULL CASE'.split(' '));
 const CONSTANTS = { NULL: EMPTY, TRUE: literal(true), FALSE: literal(false) };
 
@@ -26,7 +26,7 @@ function parseSize(tokens: Tokens): number {
   return kind === 'number' && /^\d+$/.test(text) ? Number(tokens.next().text) : tokens.expected('a whole number');
 }
 
-/** The first word of a type stands for all of it. */
+/** Parses a type. The first word of a type such as DOUBLE PRECISION stands for all of it. */
 export function parseTypeName(tokens: Tokens): TypeName {
   const name = parseName(tokens, 'a type');
   tokens.take('PRECISION');
@@ -37,6 +37,7 @@ export function parseTypeName(tokens: Tokens): TypeName {
   return { ...name, sizes, isVarying };
 }
 
+/** Gives the location and depth of a term with these operands, and refuses one that nests too deeply. */
 function above(operands: readonly (Term | undefined)[], at: Place, levels = 1): { at: Place; depth: number } {
   const depth = levels + operands.reduce((deepest, operand) => Math.max(deepest, operand?.depth ?? 0), 0);
   if (depth > QUERY_LIMITS.nesting) throw new QueryError(TOO_DEEP, at);
@@ -63,7 +64,7 @@ export class TermParser {
     return this.tokens.nested(() => this.#logic('or', () => this.#logic('and', () => this.#negation())));
   }
 
-  /** After the name. */
+  /** Parses the rest of a call whose name has been read. */
   call(name: string, at: Place): TermOf<'call'> {
     const { tokens } = this;
     tokens.expect('(');

@@ -17,7 +17,7 @@ import type { Binding } from './names.js';
 
 /** A table with the conditions of its LEFT JOIN, if it has one. */
 export interface FromTable extends Binding {
-  /** A stream's items. */
+  /** The plan that yields a stream's items. */
   readonly plan: LogicalPlan;
   readonly leftOn?: readonly Expr[];
   readonly at: Place;
@@ -29,9 +29,9 @@ type Lateness = Pick<WindowSpec & { over: 'time' }, 'lateness' | 'isLatenessDecl
 export interface Rows {
   readonly plan: LogicalPlan;
   readonly hasCatalogs: boolean;
-  /** What an expression over the tables gives for a row of the plan: a value for each match in the catalogues. */
+  /** Rewrites an expression over the tables for a row of the plan, with a value for each match in the catalogues. */
   readonly each: (expr: Expr) => Expr;
-  /** How far back a time can be from the latest in the plan's rows. */
+  /** Says how far a time can lag behind the latest time in the plan's rows. */
   readonly latenessOf: (time: Expr) => Lateness;
 }
 
@@ -50,8 +50,8 @@ function planStreams(
         : { lateness: 0 };
     return { plan: filtered(streams[0].plan, ...tests.map(each)), each, latenessOf };
   }
-  const sources = streams.map((own) => ({ ...own, name: own.alias.text }));
-  const { join, plan, bind } = planJoin(sources, tests, reads);
+  const named = streams.map((own) => ({ ...own, name: own.alias.text }));
+  const { join, plan, bind } = planJoin(named, tests, reads);
   const latenessOf = (time: Expr): Lateness => {
     const member = streams.findIndex((own, i) => isSameValue(timeIn(time, own), join.members[i].time));
     const reaches = reachesOf(streams.length, join.links, () => Infinity)[member] ?? [];
@@ -60,7 +60,7 @@ function planStreams(
   return { plan, each: bind, latenessOf };
 }
 
-/** Each test goes in the first loop that has all its tables. */
+/** Wraps `body` in a loop over each catalogue. Each test goes in the outermost loop that has all of its tables. */
 function overCatalogs(catalogs: readonly FromTable[], tests: readonly Expr[], body: Expr): Expr {
   return catalogs.reduceRight((inner, { variable, table, leftOn, at }, i) => {
     const own = tests.filter((test) => catalogs.findLastIndex((catalog) => dependsOn(test, catalog.variable)) === i);
@@ -71,7 +71,7 @@ function overCatalogs(catalogs: readonly FromTable[], tests: readonly Expr[], bo
   }, body);
 }
 
-/** `reads` are the expressions that will be given to `each`. */
+/** Plans a FROM clause with its tests. `reads` are the expressions that will be given to `each`. */
 export function planFrom(tables: readonly FromTable[], tests: readonly Expr[], reads: readonly Expr[]): Rows {
   const streams = tables.filter(({ table }) => table.kind === 'stream');
   const catalogs = tables.filter(({ table }) => table.kind === 'catalog');

@@ -31,7 +31,7 @@ import { resultRowOf } from './result-row.js';
 import { meaningsOf, type Name, type Select, type Source } from './syntax.js';
 import { Translator } from './translator.js';
 
-/** With catalogues, an item may give several rows, which are built before they are grouped. */
+/** Plans the window of a GROUP BY. With catalogues an item may give several rows, which are built before grouping. */
 function planWindow(rows: Rows, { window, keys, aggregates }: Grouping): Window {
   const content: Expr[] = [];
   const read = (value: Expr): Expr => {
@@ -54,7 +54,7 @@ function planWindow(rows: Rows, { window, keys, aggregates }: Grouping): Window 
   return { kind: 'window', input, ...parts, groupsMissing: keys.length > 0 || undefined };
 }
 
-/** Views are written out wherever they are read. */
+/** Refuses a plan that is too large. Views can make it so, since they are written out wherever they are read. */
 function requireSmall(plan: Construct, { at }: Select): Construct {
   const stages = allStagesOf(plan);
   if (stages.length > QUERY_LIMITS.nesting) throw new QueryError(TOO_DEEP, at);
@@ -69,11 +69,11 @@ export class SelectPlanner {
 
   /** Without `tables`, each name is taken for a stream. */
   constructor(
-    private readonly plugins: PluginLibrary,
+    readonly plugins: PluginLibrary,
     private readonly tables: readonly Table[],
   ) {}
 
-  /** `views` are those of the WITH clauses around it. */
+  /** Plans one SELECT. `outerViews` are the views of the WITH clauses around it. */
   plan(select: Select, outerViews: readonly Table[] = []): Construct {
     const views = select.views.reduce(
       (known, [name, own]) => [this.#viewOf(name.text, own, known), ...known],
@@ -81,7 +81,7 @@ export class SelectPlanner {
     );
     const bindings = this.#bindAll(select.from, views);
     const translator = this.translatorFor(new Names(bindings), views);
-    const conditions = select.from.map((source, i) => this.#conditionsOf(source, bindings.slice(0, i + 1), views));
+    const conditions = select.from.map((item, i) => this.#conditionsOf(item, bindings.slice(0, i + 1), views));
     const tables = bindings.map((binding, i) => ({
       ...binding,
       leftOn: select.from[i].isLeft ? conditions[i] : undefined,
@@ -106,7 +106,7 @@ export class SelectPlanner {
     return requireSmall({ kind: 'construct', input, result: ofWindow(row) }, select);
   }
 
-  /** For something whose fields are named without a table. */
+  /** Binds a row whose fields are named without a table, such as an array's member or a rule's event. */
   bindUnnamed(at: Place): FromTable {
     const use = { alias: { text: '', isQuoted: true, at }, at, merged: [], variable: ++this.#variables };
     return bindTable({ kind: 'stream', name: '' }, use, []);
@@ -123,8 +123,8 @@ export class SelectPlanner {
       return new Names(bindings, names);
     };
     const enterMember = (at: Place): Names => new Names([this.bindUnnamed(at)], names);
-    const surroundings = { names, plugins: this.plugins, newVariable: () => ++this.#variables, enter, enterMember };
-    return new Translator(surroundings, { condition: conditionOf, call: translateCall });
+    const context = { names, plugins: this.plugins, newVariable: () => ++this.#variables, enter, enterMember };
+    return new Translator(context, { condition: conditionOf, call: translateCall });
   }
 
   tableOf(name: Name, views: readonly Table[] = []): Table {
@@ -137,11 +137,11 @@ export class SelectPlanner {
     return { kind: 'stream', name, view: () => plan };
   }
 
-  #bindAll(sources: readonly Source[], views: readonly Table[]): FromTable[] {
-    if (sources.length > QUERY_LIMITS.tables)
-      throw new QueryError(`FROM can have at most ${QUERY_LIMITS.tables} tables.`, sources[0].at);
+  #bindAll(items: readonly Source[], views: readonly Table[]): FromTable[] {
+    if (items.length > QUERY_LIMITS.tables)
+      throw new QueryError(`FROM can have at most ${QUERY_LIMITS.tables} tables.`, items[0].at);
     const taken: Name[] = [];
-    return sources.map(({ table, alias: given, using, at }) => {
+    return items.map(({ table, alias: given, using, at }) => {
       const alias = given ?? ('text' in table ? table : { text: `subquery${taken.length + 1}`, isQuoted: false, at });
       if (meaningsOf(alias, taken, ({ text }) => text).length > 0)
         throw new QueryError(`FROM has "${alias.text}" twice. Give each an alias, as in ${alias.text} AS a.`, alias.at);
@@ -151,7 +151,7 @@ export class SelectPlanner {
     });
   }
 
-  /** The source is the last of `bindings`. */
+  /** Translates the ON or USING of a table, which is the last of `bindings`. */
   #conditionsOf({ on, using = [] }: Source, bindings: readonly FromTable[], views: readonly Table[]): Expr[] {
     if (on) return conjunctsOf(this.translatorFor(new Names(bindings), views).test(on));
     const before = new Names(bindings.slice(0, -1));

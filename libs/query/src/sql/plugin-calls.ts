@@ -20,7 +20,7 @@ export function pluginFunctionsOf(plugins: PluginLibrary): string[] {
   return defaultVersions(plugins).flatMap(({ exports }) => exports.map(({ name }) => name));
 }
 
-/** The export of a call such as `transform(...)`, `ext:transform(...)` or `"a-star@1.0.0".transform(...)`. */
+/** Finds the export that a call such as `transform()`, `ext:transform()` or `"a-star@1.0.0".transform()` names. */
 export function findExportOf({ name: written, at }: TermOf<'call'>, plugins: PluginLibrary): Export | undefined {
   const [, label, text] = /^(?:ext[:.]|(.+)\.)?(.+)$/is.exec(written) as (string | undefined)[];
   const fail = (message: string): never => {
@@ -35,7 +35,7 @@ export function findExportOf({ name: written, at }: TermOf<'call'>, plugins: Plu
   );
 }
 
-/** Gives a call's arguments to an export's inputs and then its parameters. `otherwise` gives an input that has none. */
+/** Assigns a call's arguments to an export's inputs and then its parameters. `otherwise` fills the inputs left over. */
 export function bindExport(
   [manifest, spec]: Export,
   { operands, at }: TermOf<'call'>,
@@ -61,10 +61,7 @@ export function bindExport(
   const lacks = (what: string): never => {
     throw new QueryError(`${usage} needs ${what}.`, at);
   };
-  return {
-    use: useOf(manifest, spec, parametersOf(spec.parameters, given, lacks)),
-    operands: inputs.map(
-      (input) => given.get(input.name)?.expr ?? otherwise(input) ?? lacks(`its input "${input.name}"`),
-    ),
-  };
+  const operandOf = (input: FieldSpec): Expr =>
+    given.get(input.name)?.expr ?? otherwise(input) ?? lacks(`its input "${input.name}"`);
+  return { use: useOf(manifest, spec, parametersOf(spec.parameters, given, lacks)), operands: inputs.map(operandOf) };
 }

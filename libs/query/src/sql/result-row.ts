@@ -14,7 +14,7 @@ function ownNameOf(term: Term): string | undefined {
   return term.kind === 'field' ? term.name.text : term.kind === 'cast' ? ownNameOf(term.input) : undefined;
 }
 
-/** An alias, or a column's own name, or else the text. Columns that would share a name keep their tables', or get a number. */
+/** Names each column by its alias, its own name or its text. Names that clash keep their table, or get a number. */
 function columnNamesOf(selected: readonly Selected[]): string[] {
   const short = selected.map(({ term, alias, text }) => alias?.text ?? ownNameOf(term) ?? text);
   const counts = new Map<string, number>();
@@ -27,9 +27,9 @@ function columnNamesOf(selected: readonly Selected[]): string[] {
   });
 }
 
-/** All of one table's item stays that item. With several tables, `*` has each one's fields under its name. */
+/** Builds a SELECT's row. A lone `*` is the item itself. Over several tables, it nests each one under its name. */
 export function resultRowOf(selected: readonly Selected[], translator: Translator, name = 'row'): Expr {
-  const { bindings } = translator.surroundings.names;
+  const { bindings } = translator.context.names;
   const names = columnNamesOf(selected);
   const isOfSeveral = ({ term }: Selected): boolean =>
     term.kind === 'all' && term.names.length === 0 && bindings.length > 1;

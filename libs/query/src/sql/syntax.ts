@@ -7,7 +7,7 @@ export interface Name {
 }
 
 export interface Argument {
-  /** As in `size => 5`. */
+  /** The argument's name, as in `size => 5`. */
   readonly name?: Name;
   readonly value: Term;
 }
@@ -17,13 +17,13 @@ export type Term = { readonly at: Place; readonly depth: number } & (
   | { readonly kind: 'constant'; readonly value: Expr }
   /** A column, with the table before it or the nested fields after it. */
   | { readonly kind: 'name'; readonly names: readonly Name[] }
-  /** `*`, or `names.*`. */
+  /** All columns, written as `*` or `names.*`. */
   | { readonly kind: 'all'; readonly names: readonly Name[] }
   | { readonly kind: 'field'; readonly input: Term; readonly name: Name }
   | { readonly kind: 'operation'; readonly operator: Operator; readonly operands: readonly Term[] }
   | { readonly kind: 'call'; readonly name: string; readonly operands: readonly Argument[]; readonly filter?: Term }
   | { readonly kind: 'cast'; readonly input: Term; readonly type: TypeName }
-  /** `EXISTS`, or with `member`, `IN`. */
+  /** A SELECT after `EXISTS` or, if there is a `member`, after `IN`. */
   | { readonly kind: 'subquery'; readonly select: Select; readonly member?: Term }
   | { readonly kind: 'meets' | 'precedes'; readonly events: readonly [Name, Name]; readonly within?: Term }
 );
@@ -36,7 +36,7 @@ export interface TypeName extends Name {
 
 export type TermOf<Kind extends Term['kind']> = Term & { readonly kind: Kind };
 
-/** `case` has each condition and its value, and then the value otherwise. `like` has the text, the pattern and the escape. */
+/** The operands of `case` are each condition and its value, and then the ELSE. `like` has text, pattern and escape. */
 export type Operator =
   | 'and'
   | 'or'
@@ -77,7 +77,7 @@ export interface Source {
 
 export interface Select {
   readonly views: readonly (readonly [Name, Select])[];
-  /** What a rule calls its results. */
+  /** The type of event that a rule's results have. */
   readonly eventType?: Name;
   readonly selected: readonly Selected[];
   readonly from: readonly Source[];
@@ -87,7 +87,7 @@ export interface Select {
   readonly at: Place;
 }
 
-/** How dQUOB's papers name a type of event. */
+/** Matches the names that dQUOB's papers give to types of event. */
 export const EVENT_TYPE = /_ev(?:ent)?$/i;
 
 export interface Rule {
@@ -95,7 +95,7 @@ export interface Rule {
   readonly action?: TermOf<'call'>;
 }
 
-/** Those that a name may mean: the ones spelt exactly so, or else, without quotes, the ones that differ only in case. */
+/** Lists the candidates that a name may mean: exact matches or else, if it has no quotes, matches in another case. */
 export function meaningsOf<Candidate>(
   { text, isQuoted }: Pick<Name, 'text' | 'isQuoted'>,
   candidates: readonly Candidate[],

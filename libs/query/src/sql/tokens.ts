@@ -3,7 +3,7 @@ import { QUERY_LIMITS, TOO_DEEP, TOO_LONG } from '../limits.js';
 
 interface Token {
   readonly kind: 'word' | 'quoted' | 'string' | 'number' | 'symbol' | 'end';
-  /** Without its quotes. */
+  /** The token's text, without its quotes. */
   readonly text: string;
   readonly at: Place;
   readonly start: number;
@@ -13,7 +13,7 @@ interface Token {
 const SPACE = /(?:\s|--[^\n]*|\/\*[^]*?\*\/)*/y;
 const FIRST_WORD = /(?:select|with|create|drop|insert|update|delete)\b/iy;
 const PATTERNS: readonly (readonly [Token['kind'], RegExp])[] = [
-  // A function with a prefix keeps its hyphens, and a rule is called C:1.
+  // A word can be a function with a prefix, which keeps its hyphens, or the name of a rule such as C:1.
   ['word', /(?:sky|time|ext):[a-z][\w-]*(?=\s*\()|@?[\p{L}_][\p{L}\p{N}\p{M}_$]*(?::\w+)?/iuy],
   ['number', /(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?(?![\p{L}\d_])/iuy],
   ['string', /'[^']*(?:''[^']*)*'/y],
@@ -33,7 +33,7 @@ function matchAt(pattern: RegExp, text: string, offset: number): string | undefi
   return pattern.exec(text)?.[0];
 }
 
-/** No WXQuery starts as SQL does, or lacks stream(). */
+/** Tells SQL from WXQuery. No WXQuery starts with SQL's first words, and none lacks stream(). */
 export function isSql(text: string): boolean {
   const start = text.slice(0, QUERY_LIMITS.characters);
   const isMisspelt = /\sfrom\s/i.test(start) && !/stream|\$/.test(start);
@@ -70,7 +70,7 @@ function tokenize(text: string, firstLine: number): Token[] {
   }
 }
 
-/** A cursor in a text's tokens. Keywords are given in upper case, and match any. */
+/** A cursor in a text's tokens. Keywords are passed to it in upper case, and match in any case. */
 export class Tokens {
   readonly text: string;
   readonly #tokens: readonly Token[];
@@ -121,14 +121,14 @@ export class Tokens {
     return result;
   }
 
-  /** With commas between them. */
+  /** Parses one or more members, with commas between them. */
   list<Member>(parse: () => Member): Member[] {
     const members = [parse()];
     while (this.take(',')) members.push(parse());
     return members;
   }
 
-  /** The text from a token up to the cursor. */
+  /** Gives the text from a token up to the cursor. */
   textFrom({ start }: Token): string {
     return this.text.slice(start, this.peek(-1).end);
   }

@@ -3,38 +3,38 @@ import { allOf, EMPTY, partsOf, QueryError, type Expr, type Place, type WindowAg
 import { arithmetic, call, choice, compare, literal, numberIn, strictly } from '../build.js';
 import { QUERY_LIMITS, TOO_MANY_PARTS } from '../limits.js';
 import type { PluginLibrary } from '../plugin-library.js';
-import { mayBeSeveral, memberwise } from './arrays.js';
+import { mayBeSeveral, membersOf, OR_NULL } from './arrays.js';
 import { castTo } from './casts.js';
 import { pathInto, rowOf, type Names } from './names.js';
 import type { Select, Term, TermOf } from './syntax.js';
 
-/** What the terms of one SELECT need of it. */
+/** What the translation of a term needs to know of the SELECT that the term is in. */
 interface Surroundings {
   readonly names: Names;
   readonly plugins: PluginLibrary;
   newVariable(): number;
-  /** The names inside a SELECT in a condition. */
+  /** Gives the scope inside a SELECT that stands in a condition. */
   enter(select: Select): Names;
-  /** The names inside an array's brackets. */
+  /** Gives the scope inside an array's brackets. */
   enterMember(at: Place): Names;
-  /** Absent where there can be no aggregate. */
+  /** This is absent where no aggregate is allowed. */
   readonly groups?: {
     aggregate(aggregate: WindowAggregate): Expr;
-    /** For a name that is no column: a window's bound, or an alias. */
+    /** Translates a name that is no column, but a window's bound or an alias. */
     named(term: TermOf<'name'>): Expr | undefined;
   };
 }
 
-/** The parts of the translation, which recurse through a Translator. */
+/** The translations of conditions and calls. They are passed in, since they recurse through the Translator. */
 interface Rules {
-  /** Undefined for a term that is no condition. */
+  /** Gives undefined for a term that is no condition. */
   condition(term: Term, holds: boolean, translator: Translator): Expr | undefined;
   call(term: TermOf<'call'>, translator: Translator): Expr;
 }
 
 const VALUE_OPERATORS = ['+', '-', '*', '/', '%', 'case', 'index'];
 
-/** The test that a truth value is true, or that it is false. An array is true if a member is, and false if only others are. */
+/** Tests that a value is true, or false. An array is true if a member is, and false if a member is and none is true. */
 export function truthTest(value: Expr, holds: boolean): Expr {
   const isOne = value.kind === 'call' && FUNCTIONS.get(value.name)?.returns === 'boolean';
   if (holds && isOne) return value;
@@ -42,12 +42,12 @@ export function truthTest(value: Expr, holds: boolean): Expr {
   return holds || !mayBeSeveral(value) ? test : allOf([test, call('not', truthTest(value, true))]);
 }
 
-/** A condition as a value, from its tests for being true and for being false. */
+/** Builds a condition's value, which is true, false or NULL, from its tests for being true and for being false. */
 export function verdict(test: (holds: boolean) => Expr): Expr {
   return choice(test(true), literal(true), choice(test(false), literal(false), EMPTY));
 }
 
-/** One truth value for those of an array's members. */
+/** Reduces the truth values of an array's members to one. */
 export function anyPasses(truths: Expr): Expr {
   return truths.kind === 'for' ? verdict((holds) => truthTest(truths, holds)) : truths;
 }
@@ -65,29 +65,33 @@ export class Translator {
   readonly #known = { value: new Map<Term, Expr>(), true: new Map<Term, Expr>(), false: new Map<Term, Expr>() };
 
   constructor(
-    readonly surroundings: Surroundings,
+    readonly context: Surroundings,
     private readonly rules: Rules,
   ) {}
 
   with(changes: Partial<Surroundings>): Translator {
-    return new Translator({ ...this.surroundings, ...changes }, this.rules);
+    return new Translator({ ...this.context, ...changes }, this.rules);
   }
 
   value(term: Term): Expr {
     return this.#once(this.#known.value, term, () => this.#value(term));
   }
 
-  /** The test that a condition is true, or with `holds` false, that it is false. */
+  /** Gives the test that a condition is true or, with `holds` false, that it is false. */
   test(term: Term, holds = true): Expr {
     const translate = (): Expr => this.rules.condition(term, holds, this) ?? truthTest(this.value(term), holds);
     return this.#once(this.#known[`${holds}`], term, translate);
   }
 
+  /** Applies an operation on single values. If its operands go through an array, the result is an array too. */
   memberwise(operands: readonly Expr[], build: (operands: readonly Expr[]) => Expr): Expr {
-    return memberwise(operands, this.surroundings, build);
+    const members = membersOf(operands, this.context);
+    if (!members) return build(operands);
+    const { variable, array } = members;
+    return { kind: 'for', variable, input: array, body: call(OR_NULL, build(members.operands)) };
   }
 
-  /** A term may be used several times, as the one before BETWEEN is. */
+  /** Caches a translation, since a term may be used several times, as the one before BETWEEN is. */
   #once(known: Map<Term, Expr>, term: Term, translate: () => Expr): Expr {
     const expr = known.get(term) ?? translate();
     if (partsOf(expr) > QUERY_LIMITS.parts) throw new QueryError(TOO_MANY_PARTS, term.at);
@@ -96,7 +100,7 @@ export class Translator {
   }
 
   #value(term: Term): Expr {
-    const { names, groups } = this.surroundings;
+    const { names, groups } = this.context;
     switch (term.kind) {
       case 'constant':
         return term.value;
@@ -127,10 +131,10 @@ export class Translator {
     return pathInto(from, [name], fields);
   }
 
-  /** Those of an array that have a place, or that pass a condition on their own fields. */
+  /** Selects an array's members by their position, or by a condition on their own fields. */
   #members(input: Expr, choosing: Term): Expr {
     if (choosing.kind === 'operation' && !VALUE_OPERATORS.includes(choosing.operator)) {
-      const names = this.surroundings.enterMember(choosing.at);
+      const names = this.context.enterMember(choosing.at);
       const test = this.with({ names, groups: undefined }).test(choosing);
       const [{ variable }] = names.bindings;
       return { kind: 'select', input, predicate: { variable, test: { kind: 'and', operands: [test] } } };
@@ -140,7 +144,7 @@ export class Translator {
     return call('subsequence', input, place, literal(1));
   }
 
-  /** Undefined for a condition. */
+  /** Translates an operation on values. Gives undefined for a condition. */
   #operation({ operator, operands }: TermOf<'operation'>): Expr | undefined {
     const values = (): Expr[] => operands.map((operand) => this.value(operand));
     switch (operator) {

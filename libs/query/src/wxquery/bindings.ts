@@ -16,7 +16,7 @@ export class Bindings<Value> {
     this.#values.set(name, value);
   }
 
-  /** Returns the mark to leave the new scope by. */
+  /** Starts a scope, and returns the mark that `leave` takes to end it. */
   enter(): number {
     return this.#shadowed.length;
   }

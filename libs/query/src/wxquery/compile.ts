@@ -47,7 +47,7 @@ export function compileWxQuery(
   return planQuery(parseToEnd(context), hasOuterElement, timingOfStream);
 }
 
-/** A path inside an item, such as a stream's key or time path. */
+/** Compiles a path inside an item, such as a stream's key or time path. */
 export function compileItemPath(text: string, firstLine = 1): Expr {
   const context = contextFor(text, NO_PLUGINS, firstLine);
   const expr = context.nested(() => parseToEnd(context), ITEM);

@@ -4,24 +4,21 @@ import { findStream } from './stream-calls.js';
 
 const ORDER_BY = /(?:stable\s+)?order\s+by\b/y;
 
-/** The `order by` of one FLWOR. It sorts the members that have passed the `where` clauses, and a second loop returns them. */
+/** The `order by` of one FLWOR. It sorts the members that pass the `where` clauses, and a second loop returns them. */
 export class Ordering {
-  /** Holds the place of the `return` among the clauses. */
+  /** This placeholder stands where the `return` is among the clauses. */
   readonly #end: Expr = { kind: 'sequence', operands: [] };
   #clause: { at: Place; keys: Expr[]; descending: boolean[]; result: Expr } | undefined;
 
   constructor(private readonly context: ParseContext) {}
 
-  isNext(): boolean {
-    return this.context.scanner.sees(ORDER_BY);
-  }
-
-  parse(): Expr {
+  /** Parses the `order by` and the `return` after it, if they come next. */
+  parse(): Expr | undefined {
     const { scanner } = this.context;
     const at = scanner.place();
+    if (!scanner.take(ORDER_BY)) return undefined;
     const keys: Expr[] = [];
     const descending: boolean[] = [];
-    scanner.take(ORDER_BY);
     do {
       keys.push(this.context.single());
       descending.push(!scanner.takeKeyword('ascending') && scanner.takeKeyword('descending'));

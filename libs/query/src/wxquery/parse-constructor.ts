@@ -10,7 +10,7 @@ function literalText(text: string): Expr {
   return { kind: 'call', name: 'xs:untypedAtomic', operands: [{ kind: 'literal', value: text }] };
 }
 
-/** The text of a part that `literalText` made. */
+/** Gives the text of a part that `literalText` has made. */
 export function textOfLiteral(part: Expr): string | undefined {
   const operand = part.kind === 'call' && part.name === 'xs:untypedAtomic' ? part.operands[0] : undefined;
   return operand?.kind === 'literal' ? String(operand.value) : undefined;
@@ -31,7 +31,7 @@ function constructedName(
   return context.scanner.fail(`The prefix "${name.prefix}" is not declared. Start the query with: ${declaration}`, at);
 }
 
-/** The opening brace has been taken. */
+/** Parses an expression in braces, whose opening brace has been taken. */
 function parseEnclosed(context: ParseContext): Expr {
   const inner = context.scanner.sees('}') ? EMPTY : context.list();
   context.scanner.expect('}');
@@ -112,7 +112,7 @@ function parseElement(context: ParseContext): Expr {
   return { kind: 'element', name, content: [...attributes, ...parseContent(context, tag, at)] };
 }
 
-/** `<name ...>`, `element name {...}` or `attribute name {...}`, if one comes next. */
+/** Parses `<name ...>`, `element name {...}` or `attribute name {...}`, if one of them comes next. */
 export function parseConstructor(context: ParseContext): Expr | undefined {
   const { scanner } = context;
   if (scanner.sees(/<[\p{L}_]/uy)) return context.nested(() => parseElement(context));

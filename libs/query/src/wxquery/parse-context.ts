@@ -10,9 +10,10 @@ interface Size {
   readonly parts: number;
 }
 
+/** The state that all parts of the WXQuery parser share: the scanner, the names in scope, and the limits on size. */
 export class ParseContext {
   readonly scanner: Scanner;
-  /** The empty prefix is the namespace of constructed elements. */
+  /** The namespaces by prefix. The empty prefix has the namespace of constructed elements. */
   readonly namespaces = new Bindings<string>();
   /** What `.` stands for, and where relative paths start. */
   focus: Expr | undefined;
@@ -41,7 +42,7 @@ export class ParseContext {
     return this.bounded(this.nested(() => this.parseSingle(this)));
   }
 
-  /** Parses one level deeper. The focus, and the names that are bound there, end with it. */
+  /** Parses one level deeper. The given focus, and the names that are bound at that level, end with the level. */
   nested<Result>(parse: () => Result, focus = this.focus): Result {
     if (++this.#depth > QUERY_LIMITS.nesting) this.scanner.fail(TOO_DEEP);
     const outerFocus = this.focus;

@@ -3,7 +3,7 @@ import { Ordering } from './ordering.js';
 import type { ParseContext } from './parse-context.js';
 import { parseOperators } from './parse-operators.js';
 
-/** `$x in EXPR`, more of them after commas, and then what `parseRest` reads with all of them bound. */
+/** Parses one or more `$x in EXPR` with commas between them, and then calls `parseRest` with all of them bound. */
 function parseBindings(context: ParseContext, kind: 'for' | 'some', parseRest: () => Expr): Expr {
   const { scanner } = context;
   const name = context.variableName();
@@ -25,7 +25,7 @@ export function parseAssignment(context: ParseContext): void {
   context.bind(name, context.single());
 }
 
-/** `ordering` gets the `order by`, if there is one, and the `return` after it. */
+/** Parses the clauses of a FLWOR. `ordering` takes the `order by`, if there is one, and the `return` after it. */
 function parseClauses(context: ParseContext, ordering: Ordering): Expr {
   const { scanner } = context;
   while (scanner.takeKeyword('let')) scanner.list(() => parseAssignment(context));
@@ -34,7 +34,8 @@ function parseClauses(context: ParseContext, ordering: Ordering): Expr {
     const condition = context.single();
     return { kind: 'if', condition, then: context.nested(() => parseClauses(context, ordering)), otherwise: EMPTY };
   }
-  if (ordering.isNext()) return ordering.parse();
+  const end = ordering.parse();
+  if (end) return end;
   if (scanner.sees(/group\s+by\b/y))
     scanner.fail('There is no "group by". Give the window a key, as in |count 10 by objectId|.');
   if (!scanner.takeKeyword('return')) scanner.expected('"for", "let", "where" or "return"');

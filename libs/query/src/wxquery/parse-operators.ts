@@ -22,11 +22,8 @@ function parseChain(context: ParseContext, operators: RegExp, parseOperand: (con
   return expr;
 }
 
-function parseProduct(context: ParseContext): Expr {
-  return parseChain(context, /\*|(?:div|idiv|mod)(?![\w-])/y, parseUnary);
-}
-
 function parseConcatenation(context: ParseContext): Expr {
+  const parseProduct = (): Expr => parseChain(context, /\*|(?:div|idiv|mod)(?![\w-])/y, parseUnary);
   const operands: Expr[] = [];
   do operands.push(parseChain(context, /[-+]/y, parseProduct));
   while (context.scanner.take('||'));
@@ -53,7 +50,7 @@ function parseLogic(context: ParseContext, kind: 'and' | 'or', parseOperand: () 
   return operands.length === 1 ? operands[0] : { kind, operands };
 }
 
-/** OrExpr and all that binds tighter. */
+/** Parses XQuery's OrExpr, and with it all operators that bind more tightly. */
 export function parseOperators(context: ParseContext): Expr {
   return parseLogic(context, 'or', () => parseLogic(context, 'and', () => parseComparison(context)));
 }

@@ -79,7 +79,7 @@ function parsePrimary(context: ParseContext): Expr {
   return scanner.sees('?') || scanner.take(/\.(?!\.)/y) ? focus : pathFrom(focus, [parseStep(context, 'child')]);
 }
 
-/** PathExpr, and the window that may follow it. */
+/** Parses XQuery's PathExpr, and the window that may follow it. */
 export function parsePath(context: ParseContext): Expr {
   const { scanner } = context;
   let expr = parsePrimary(context);

@@ -19,7 +19,7 @@ const DEFAULT_PREFIX = 'ext';
 const NAMESPACE = 'plugin:';
 const KEYWORD = /[A-Za-z][\w.-]*(?=\s*:=)/y;
 
-/** Undefined if the name is not a plugin's. */
+/** Finds the export that a function's name means. Gives undefined if the name has no plugin's prefix. */
 function resolve(context: ParseContext, written: string, at: Place): [Manifest, ExportSpec] | undefined {
   const { name, prefix, uri } = context.resolve(written);
   if (uri === undefined ? prefix !== DEFAULT_PREFIX : !uri.startsWith(NAMESPACE)) return undefined;
@@ -30,7 +30,7 @@ function resolve(context: ParseContext, written: string, at: Place): [Manifest, 
   return [manifest, findExport(manifest, name, fail)];
 }
 
-/** The names that arguments have, in the order in which they can be given without them. */
+/** Lists the names of an export's arguments, in the order in which they can be given by position. */
 function namesOf({ kind, streams, parameters }: ExportSpec): string[] {
   const first = kind === 'operator' ? streams : streams[0].inputs;
   return [...first, ...parameters].map(({ name }) => name);
@@ -61,7 +61,7 @@ function parseArguments(context: ParseContext, spec: ExportSpec): Map<string, Ar
       scanner.fail(`ext:${spec.name}() has no input or parameter "${keyword}".${suggest(keyword, keywords)}`, at);
     if (keyword !== undefined) scanner.expect(':=');
     hasKeywords = keyword !== undefined;
-    // A stream may have the name of an input.
+    // An operator's streams are keyed by their position, since a stream may have the same name as an input.
     const key =
       keyword ?? (spec.kind === 'operator' && given.size < spec.streams.length ? `#${given.size}` : names[given.size]);
     if (given.has(key)) scanner.fail(`"${key}" is given twice.`, at);
@@ -73,8 +73,8 @@ function parseArguments(context: ParseContext, spec: ExportSpec): Map<string, Ar
 }
 
 /**
- * A call of a plugin's export; undefined, with nothing read, if `written` names none. An operator's operands are its
- * streams and then the inputs of each, until planning makes a stage of it.
+ * Parses a call of a plugin's export. If `written` names none, it reads nothing and gives undefined. An operator's
+ * operands are its streams and then the inputs of each, until planning turns the call into a stage.
  */
 export function parsePluginCall(context: ParseContext, written: string, at: Place): Expr | undefined {
   const [manifest, spec] = resolve(context, written, at) ?? [];

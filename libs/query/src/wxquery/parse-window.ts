@@ -21,7 +21,7 @@ function parseExtent(context: ParseContext, what: string, whole: boolean): numbe
   return value;
 }
 
-/** `|count N step M by KEY, ...|` or `|TIME diff D step S by KEY, ...|`, with or without the bars, if one follows. */
+/** Parses `|count N step M by KEY, ...|` or `|TIME diff D step S by KEY, ...|`, with or without bars, if it follows. */
 export function parseWindow(context: ParseContext, input: Expr): Expr {
   const { scanner } = context;
   if (!scanner.sees(BAR) && !scanner.sees(COUNT) && !scanner.sees(BARE_TIME)) return input;

@@ -13,7 +13,7 @@ import { filtered, splitGuards } from '../build.js';
 import { planJoin } from '../join/plan-join.js';
 import type { JoinSource } from '../join/source.js';
 import type { Timing } from '../tables.js';
-import { isAtItems, planSource } from './plan-source.js';
+import { isAtItems, planSource } from './plan-stream.js';
 import { findStream, STREAM, type PlannedStream } from './stream-calls.js';
 
 type Loop = ExprOf<'for' | 'some'>;
@@ -22,7 +22,7 @@ function isOverStream(expr: Expr): expr is Loop {
   return expr.kind === 'for' && findStream(expr.input) !== undefined;
 }
 
-/** With the tests in its predicates that mention the streams before it. */
+/** Plans one stream of a join. It also returns the tests in the stream's predicates that mention earlier streams. */
 function sourceOf(
   { variable, body }: Loop,
   input: Expr,
@@ -45,25 +45,25 @@ function sourceOf(
   return [joined, crossing.map((test) => replaceItem(test, { kind: 'variable', variable }))];
 }
 
-/** For loops over several streams, one loop over their join. `inside` plans what the parts contain. */
+/** Turns nested loops over several streams into one loop over their join. `inside` plans each loop's input. */
 export function planJoins(
   outer: Expr,
   inside: (part: Expr) => Expr,
   timingOf: (stream: string) => Timing,
 ): Expr | undefined {
   if (!isOverStream(outer) || !isOverStream(splitGuards(outer.body)[1])) return undefined;
-  const sources: JoinSource[] = [];
+  const streams: JoinSource[] = [];
   const tests: Expr[] = [];
   let rest: Expr = outer;
   while (isOverStream(rest)) {
-    const [source, crossing] = sourceOf(rest, inside(rest.input), sources, timingOf);
+    const [joined, crossing] = sourceOf(rest, inside(rest.input), streams, timingOf);
     const [guards, body]: [Expr[], Expr] = splitGuards(rest.body);
-    sources.push(source);
+    streams.push(joined);
     tests.push(...crossing, ...guards);
     rest = body;
   }
-  const { plan, bind } = planJoin(sources, tests, [rest]);
-  const input: PlannedStream = { kind: 'call', name: STREAM, operands: [], at: sources[0].at, plan };
+  const { plan, bind } = planJoin(streams, tests, [rest]);
+  const input: PlannedStream = { kind: 'call', name: STREAM, operands: [], at: streams[0].at, plan };
   const { variable } = outer;
   return { kind: 'for', variable, input, body: replaceItem(bind(rest), { kind: 'variable', variable }) };
 }

@@ -28,7 +28,7 @@ import { liftConditions, planSource, type Source } from './plan-source.js';
 import { planWindow } from './plan-window.js';
 import { asWindowCall, findStream, isCall, STREAM, WINDOW_FUNCTIONS, type PlannedStream } from './stream-calls.js';
 
-/** An outer element with fixed attributes around one enclosed expression is the root; that expression is the query. */
+/** If an outer element has fixed attributes and one enclosed expression, it is the root and that is the query. */
 function splitRoot(element: ExprOf<'element' | 'attribute'>): [ResultRoot, Expr] {
   const fixed = element.content.filter(
     (part): part is ExprOf<'attribute'> =>
@@ -69,7 +69,7 @@ function checkSelfContained(plan: Construct): void {
   }
 }
 
-/** The body of a `for` over a window, with the window in place of its variable. */
+/** Gives the body of a `for` over a window, with the window in place of its variable. */
 function inlineWindow({ variable, input, body }: ExprOf<'for' | 'some'>): Expr {
   const inlined = substitute(body, variable, input);
   if (partsOf(inlined) > QUERY_LIMITS.parts) throw new QueryError(TOO_MANY_PARTS, findStream(input)?.at);
@@ -78,9 +78,9 @@ function inlineWindow({ variable, input, body }: ExprOf<'for' | 'some'>): Expr {
 
 function planBody(body: Expr): Source {
   const window = body.kind === 'for' ? asWindowCall(body.input) : undefined;
-  const source =
+  const planned =
     body.kind === 'for' && window ? planWindow(inlineWindow(body), window) : (planSource(body) ?? planWindow(body));
-  if (source) return liftConditions(source);
+  if (planned) return liftConditions(planned);
   const stream = findStream(body);
   if (!stream) throw new QueryError('The query reads no stream. Start it like this: for $p in stream("name")');
   throw new QueryError(
@@ -110,7 +110,7 @@ function planStreams(outer: Expr, timingOf: (stream: string) => Timing): Expr {
   return planned;
 }
 
-/** `hasOuterElement`: the text starts with a constructor, rather than with a `let` that returns one. */
+/** Plans a parsed query. `hasOuterElement` says that its text starts with a constructor, not with a `let`. */
 export function planQuery(expr: Expr, hasOuterElement: boolean, timingOf: (stream: string) => Timing): Query {
   const [root, body] = hasOuterElement && expr.kind === 'element' ? splitRoot(expr) : [DEFAULT_ROOT, expr];
   const { plan: input, each: result } = planBody(planStreams(indexCatalogs(body), timingOf));

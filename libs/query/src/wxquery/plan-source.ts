@@ -17,7 +17,7 @@ import {
 import { filtered } from '../build.js';
 import { findStream, isCall, STREAM, type PlannedStream } from './stream-calls.js';
 
-/** An expression over a stream, taken apart: what `each` yields for every row of `plan`, one row after another. */
+/** An expression over a stream, split into a plan of rows and what `each` yields for every one of those rows. */
 export interface Source {
   readonly plan: LogicalPlan;
   readonly each: Expr;
@@ -97,17 +97,17 @@ function scan({ operands: [name], at, plan }: PlannedStream): LogicalPlan {
   return { kind: 'scan', stream: name.value, at };
 }
 
-/** Undefined if the expression doesn't go through a stream item by item. `needsValue`: its values are aggregated. */
+/** Plans an expression if it goes through a stream item by item. `needsValue` says that its values are aggregated. */
 export function planSource(expr: Expr, needsValue = false): Source | undefined {
   if (isCall(expr, STREAM)) return { plan: scan(expr), each: ITEM };
   if (isCall(expr, 'data')) {
-    const source = planSource(expr.operands[0], true);
-    return source && { ...source, each: { ...expr, operands: [source.each] } };
+    const planned = planSource(expr.operands[0], true);
+    return planned && { ...planned, each: { ...expr, operands: [planned.each] } };
   }
   if (expr.kind !== 'path' && expr.kind !== 'select' && expr.kind !== 'for') return undefined;
-  const source = planSource(expr.input);
-  if (!source) return undefined;
-  const { plan, each } = source;
+  const planned = planSource(expr.input);
+  if (!planned) return undefined;
+  const { plan, each } = planned;
 
   if (expr.kind === 'path') {
     if (each.kind !== 'item') return { plan, each: pathFrom(each, expr.steps) };

@@ -28,9 +28,9 @@ import {
   type WindowCall,
 } from './stream-calls.js';
 
-/** The rows that are windowed, and how. */
+/** A window, with the plan of the rows that go into it. */
 interface Frame extends Pick<Window, 'input' | 'window' | 'keys'> {
-  /** Keeps XML items of other kinds out of a window whose path goes on into the item. */
+  /** These names keep XML items of other kinds out of a window whose path goes on into the item. */
   readonly itemNames?: readonly string[];
 }
 
@@ -45,12 +45,12 @@ function fail(message: string, near: Expr): never {
 }
 
 function frameOf({ input, window, keys }: WindowCall): Frame {
-  const source = planSource(input);
-  if (source?.each.kind !== 'item') return fail('A window follows a path that starts at stream(...).', input);
-  return { input: source.plan, window, keys };
+  const planned = planSource(input);
+  if (planned?.each.kind !== 'item') return fail('A window follows a path that starts at stream(...).', input);
+  return { input: planned.plan, window, keys };
 }
 
-/** `avg(PATH/en |...|)`: the window holds the nodes at the path's last predicate, or else the stream's items. */
+/** Splits the path in `avg(PATH/en |...|)`. The window holds the nodes at its last predicate, or else the items. */
 function splitPath(call: WindowCall, needsValue: boolean): Contents {
   const { input } = call;
   if (isCall(input, 'data')) return splitPath({ ...call, input: input.operands[0] }, true);
@@ -87,7 +87,7 @@ function pathInWindow(members: LogicalPlan, steps: readonly Step[], needsValue: 
   return pathFrom(selected, rest);
 }
 
-/** Undefined unless the expression goes through a window member by member. */
+/** Plans an expression that goes through a window member by member. Gives undefined for any other. */
 function contentsOf(expr: Expr, needsValue: boolean): Contents | undefined {
   const call = asWindowCall(expr);
   if (call) return { frame: frameOf(call), each: ITEM };
@@ -112,10 +112,10 @@ function contentsOf(expr: Expr, needsValue: boolean): Contents | undefined {
 }
 
 function aggregatedContents(input: Expr, needsValue: boolean): Contents | undefined {
-  const source = planSource(input, needsValue);
-  if (!source) return contentsOf(input, needsValue);
+  const planned = planSource(input, needsValue);
+  if (!planned) return contentsOf(input, needsValue);
   // Steps after the last filter move into the aggregate, so that aggregates of different fields share one frame.
-  const { plan, each } = source;
+  const { plan, each } = planned;
   const [rows, steps] = plan.kind === 'descend' && each.kind === 'item' ? [plan.input, plan.steps] : [plan, []];
   return { frame: { input: rows, window: { over: 'stream' }, keys: [] }, each: pathFrom(each, steps) };
 }
@@ -176,7 +176,7 @@ class WindowPlanner {
     return call ? splitPath(call, needsValue) : aggregatedContents(input, needsValue);
   }
 
-  /** Undefined if the plugin aggregates within one item. */
+  /** Has the window collect the inputs of a plugin's aggregate. Gives undefined if it aggregates within one item. */
   #collect(call: ExprOf<'plugin'>): Expr | undefined {
     const { name, streams } = call.use.signature;
     const columns = streams[0].inputs;
@@ -234,7 +234,7 @@ class WindowPlanner {
   }
 }
 
-/** Undefined if the expression uses no window and aggregates no stream. */
+/** Plans an expression's window. Gives undefined if it uses no window and aggregates no stream. */
 export function planWindow(expr: Expr, bound?: WindowCall): Source | undefined {
   return new WindowPlanner(bound).plan(expr);
 }

@@ -25,7 +25,7 @@ export function decodeReferences(text: string): string {
 export class Scanner {
   offset = 0;
   readonly #lineStarts = [0];
-  /** Many productions look at each token. */
+  /** The last skip and the last name are cached, since many productions look at each token. */
   #skippedTo = -1;
   #namedAt = -1;
   #name: string | undefined;
@@ -136,7 +136,7 @@ export class Scanner {
     return this.offset >= this.text.length;
   }
 
-  /** The place of the next token. */
+  /** Gives the location of the next token. */
   place(): Place {
     this.skip();
     return this.placeOf(this.offset);

@@ -9,10 +9,7 @@ import {
   type WindowSpec,
 } from '#plan';
 
-/*
- * The parser leaves streams, windows and plugins' operators in the expression as calls. Planning turns them into operators, and none
- * of these calls reaches a plan.
- */
+/* The parser leaves streams, windows and plugins' operators as calls. Planning turns all of these into stages. */
 
 export const STREAM = 'stream';
 const WINDOW = '|window|';
@@ -22,10 +19,10 @@ export const WINDOW_PROPERTIES: ReadonlyMap<string, string> = new Map([
   ['window:end', windowFields.end],
   ['window:revision', windowFields.revision],
 ]);
-/** Functions of a window variable. */
+/** These functions take a window's variable. */
 export const WINDOW_FUNCTIONS = [...WINDOW_PROPERTIES.keys(), 'window:key'];
 
-/** Stands for the output of a join or a plugin's operator, which is read like a stream. */
+/** A call that stands for the output of a join or of a plugin's operator, which is read like a stream. */
 export type PlannedStream = ExprOf<'call'> & { readonly plan?: LogicalPlan };
 
 export interface WindowCall {

@@ -1,7 +1,7 @@
 import { OUTCOME } from '../protocol.js';
 import type { OutcomeWriter, Values } from './tape.js';
 
-/* A function's calls when all its inputs and outputs are plain numbers, where an interpreted loop over them costs most. */
+/* This is the fast path for functions whose inputs and outputs are all plain numbers, where the loop costs most. */
 
 interface NumberCalls {
   readonly call: (inputs: Values, parameters: Values) => unknown;
@@ -12,7 +12,7 @@ interface NumberCalls {
   readonly outputs: readonly string[];
   readonly count: number;
   readonly given: Float64Array;
-  /** It only gets the throws, and the results for which it throws the error that names the faulty output. */
+  /** This writer gets only the throws and the faulty results, for which it throws an error that names the output. */
   readonly out: OutcomeWriter;
 }
 
@@ -20,7 +20,7 @@ type Loop = (calls: NumberCalls) => Float64Array;
 
 const loops = new Map<string, Loop>();
 
-/** The text is made of two counts alone; the names are values. */
+/** Generates a loop. Its code is made from the two counts alone, and the plugin's names are passed in as values. */
 function compileLoop(inputCount: number, outputCount: number): Loop {
   const each = (count: number, text: (i: number) => string, separator: string): string =>
     Array.from({ length: count }, (_, i) => text(i)).join(separator);
@@ -50,7 +50,7 @@ function compileLoop(inputCount: number, outputCount: number): Loop {
   return new Function('calls', body) as Loop;
 }
 
-/** Returns the numbers of the outcomes' tape. */
+/** Calls the function on each row, and returns the numbers for the tape of outcomes. */
 export function mapNumbers(calls: NumberCalls): Float64Array {
   const key = `${calls.inputs.length} ${calls.outputs.length}`;
   const loop = loops.get(key) ?? compileLoop(calls.inputs.length, calls.outputs.length);

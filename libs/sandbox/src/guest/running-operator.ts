@@ -15,7 +15,7 @@ export type Open = (context: Context<Values, Values>) => Handlers;
 type Timer = readonly [time: number, key: string];
 
 const HANDLERS = ['next', 'timer', 'close'];
-/** The starts of the stored keys. */
+/** The prefixes of the keys in the operator's store. */
 const KEYS = { own: 's', timer: 't', clock: 'c' };
 
 function compareTimers(a: Timer, b: Timer): number {
@@ -26,9 +26,9 @@ function compareTimers(a: Timer, b: Timer): number {
 export class RunningOperator {
   readonly store: Store;
   private readonly handlers: Handlers;
-  /** The next one last. */
+  /** The pending timers, with the next one to fire at the end. */
   private readonly timers: Timer[];
-  /** The latest time of each stream; Infinity once it has ended. */
+  /** The latest time of each stream, or Infinity once that stream has ended. */
   private readonly times: number[];
   private out: OutcomeWriter | undefined;
   private row = 0;
@@ -106,7 +106,7 @@ export class RunningOperator {
     if (this.times.every((time) => time === Infinity)) this.attempt(() => this.handlers.close?.());
   }
 
-  /** If it throws, what it wrote is taken back. */
+  /** Runs a handler. If the handler throws, what it has written is taken back. */
   private attempt(handle: () => unknown): void {
     const out = this.out as OutcomeWriter;
     const numberCount = out.numbers.length;

@@ -16,9 +16,9 @@ import {
   type Values,
 } from './tape.js';
 
-/* Runs beside a plugin's code, in QuickJS or natively. It is bundled into one script. */
+/* This module runs beside a plugin's code, in QuickJS or natively. It is bundled into one script. */
 
-/** A worker that no longer holds an operator is sent its state again. */
+/** A worker holds at most this many running operators. One that it has dropped is sent its state again. */
 const HELD_OPERATORS_MAX = 32;
 
 interface Definition {
@@ -43,7 +43,7 @@ Object.assign(globalThis, {
 });
 
 function parametersOf({ signature, parameters }: CallOrder | OperatorOrder): Values {
-  // A change to one would show in the other rows of a job, and so depend on how they were cut.
+  // Parameters are frozen, since a change would show in a job's other rows, and so depend on how rows were cut.
   return Object.freeze(
     Object.fromEntries(signature.parameters.map(({ name }, i) => [name, Object.freeze(parameters[i])])),
   );
@@ -140,7 +140,7 @@ function perform(
   return [{ ...report, traces: out.traces }, numbers ?? new Float64Array(out.numbers), out.others];
 }
 
-/** The one door between a worker and its plugin: an order and a tape go in, and a report and a tape come out. */
+/** The only entry from a worker into its plugin. An order and a tape go in, and a report and a tape come out. */
 export function run(
   exports: Exports,
   order: string,

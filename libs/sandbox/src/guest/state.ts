@@ -1,7 +1,7 @@
 import type { StateEntry } from '../protocol.js';
 import { Fatal } from './tape.js';
 
-/* JSON, in which a string that starts with "~" stands for what JSON lacks. */
+/* An operator's state is stored as JSON, in which a string that starts with "~" stands for a value that JSON lacks. */
 
 function tagged(this: Record<string, unknown>, key: string): unknown {
   const value = this[key];
@@ -24,7 +24,7 @@ function untagged(_: string, value: unknown): unknown {
   return value[1] === 'n' ? Number(rest) : value[1] === 'b' ? BigInt(rest) : value[1] === 's' ? rest : undefined;
 }
 
-/** Entries that note which of them may have changed. */
+/** Holds an operator's state, and notes which of its entries may have changed. */
 export class Store {
   private readonly values = new Map<string, unknown>();
   private touched = new Set<string>();
@@ -40,19 +40,19 @@ export class Store {
     return value;
   }
 
-  /** `undefined` removes the entry. */
+  /** Sets an entry. The value `undefined` removes it. */
   set(key: string, value: unknown): void {
     this.touched.add(key);
     if (value === undefined) this.values.delete(key);
     else this.values.set(key, value);
   }
 
-  /** Those with this start, without it. */
+  /** Lists the keys that have this prefix, without the prefix. */
   keys(prefix: string): string[] {
     return [...this.values.keys()].filter((key) => key.startsWith(prefix)).map((key) => key.slice(prefix.length));
   }
 
-  /** What has been touched so far may change at any time, since the operator keeps it in a variable. */
+  /** Treats the entries touched so far as always changed, since the operator may keep them in its own variables. */
   holdTouched(): void {
     this.held = [...this.touched];
   }

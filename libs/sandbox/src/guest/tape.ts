@@ -2,11 +2,11 @@ import type { Slot } from '#plan';
 import { PLUGIN_LIMITS } from '../limits.js';
 import { isNumeric, NO_PROMISES, OUT_OF_MEMORY, OUTCOME } from '../protocol.js';
 
-/* The plugin's side of a tape. */
+/* This is the plugin's side of a tape: it reads rows and writes outcomes. */
 
 export type Values = Record<string, unknown>;
 
-/** Ends the whole job, rather than setting one item aside. */
+/** An error that ends the whole job, rather than setting one item aside. */
 export class Fatal extends Error {}
 
 /** QuickJS throws null when it has no room left for an error. */
@@ -22,7 +22,7 @@ export function traceOf(error: unknown): string {
   return [`${error.name}: ${error.message}`, ...frames].join('\n');
 }
 
-/** A value as the console shows it. */
+/** Formats a value as the console shows it. */
 export function shown(value: unknown): string {
   if (value instanceof Error) return traceOf(value);
   if (typeof value !== 'object') return `${value as string}`;
@@ -42,12 +42,12 @@ export function requireKnownKeys(given: object, known: readonly string[], what: 
   if (stray !== undefined) throw new TypeError(`"${stray}" is no ${what}; there are: ${known.join(', ') || 'none'}`);
 }
 
-/** These take a short way, since every call counts in an interpreter. */
+/** Plain numbers take a fast path, since every call counts in an interpreter. */
 export function isPlainNumber({ type, list, optional }: Slot): boolean {
   return type === 'number' && !list && !optional;
 }
 
-/** Returns what reads the next row. */
+/** Returns a function that reads the next row from a tape. */
 export function rowReader(numbers: Float64Array, others: readonly unknown[], slots: readonly Slot[]): () => Values {
   const names = namesOf(slots);
   let at = 0;
@@ -102,7 +102,7 @@ export class OutcomeWriter {
         const value = values[slot.name];
         if (typeof value === 'number' && slot.type === 'number' && !slot.list) numbers.push(value);
         else {
-          // It may be there under a misspelt name.
+          // A missing output may be there under a misspelt name.
           if (value === undefined) requireKnownKeys(values, namesOf(slots), 'output');
           this.addSlot(slot, value);
         }

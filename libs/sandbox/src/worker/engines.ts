@@ -10,10 +10,10 @@ const PAGES_PER_MEGABYTE = 16;
 const INITIAL_MEGABYTES = 16;
 const STACK_BYTES = 2 ** 19;
 
-/** A loaded plugin. It throws if the plugin can't go on. */
+/** Runs a job in a loaded plugin. It throws if the plugin can't go on. */
 export type Engine = (order: string, numbers: ArrayBuffer, others: string) => [string, ArrayBuffer, string];
 
-/** Both scripts end in the variable that holds their exports. */
+/** The runtime's script and the plugin's each end with an expression, whose value evaluating the script returns. */
 function runtimeScript(): string {
   return `${readFileSync(require.resolve('#sandbox-guest'), 'utf8')};runtime.run`;
 }
@@ -22,7 +22,7 @@ function pluginScript(code: string): string {
   return `${code}\n;plugin`;
 }
 
-/** QuickJS has no door to the host but those that it is given, and it is given none. */
+/** Loads a plugin into QuickJS, which can reach the host only through functions that it is given. It is given none. */
 export async function loadSandboxed(code: string, megabytes: number): Promise<Engine> {
   // QuickJS's own limit on memory can be overrun; this one can't.
   const { Memory } = (
@@ -56,7 +56,7 @@ export async function loadSandboxed(code: string, megabytes: number): Promise<En
   };
 }
 
-/** With all the rights of the process. */
+/** Loads a trusted plugin natively, with all the rights of the process. */
 export function loadNative(code: string): Engine {
   const run = runInThisContext(runtimeScript(), 'runtime') as typeof Runtime.run;
   const exports = runInThisContext(pluginScript(code), BUNDLE_NAME) as Runtime.Exports;

@@ -1,6 +1,6 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { inMegabytes, PLUGIN_LIMITS } from '../limits.js';
-import { NO_PROMISES, NO_TAPE, OUT_OF_MEMORY } from '../protocol.js';
+import { failedReply, NO_PROMISES, OUT_OF_MEMORY } from '../protocol.js';
 import type { Job, Reply, Report, WorkerSetup } from '../protocol.js';
 import { loadNative, loadSandboxed, type Engine } from './engines.js';
 import { traceMapper } from './traces.js';
@@ -12,16 +12,12 @@ function lineOf(text: unknown): string {
   return mapTrace(String(text).slice(0, PLUGIN_LIMITS.logLineCharacters));
 }
 
-function failing(failure: string): Reply {
-  return { report: { failure }, tape: NO_TAPE, ms: 0 };
-}
-
 function crashed(error: unknown): Reply {
   const { name = 'Error', message = String(error), stack = '' } = (error ?? {}) as Partial<Error>;
-  if (message === OUT_OF_MEMORY) return failing(`it needs more than ${megabytes} MB of memory`);
-  if (message === NO_PROMISES) return failing(message);
+  if (message === OUT_OF_MEMORY) return failedReply(`it needs more than ${megabytes} MB of memory`);
+  if (message === NO_PROMISES) return failedReply(message);
   const frames = stack.split('\n').filter((line) => /^\s+at /.test(line));
-  return failing(lineOf([`${name}: ${message}`, ...frames].join('\n')));
+  return failedReply(lineOf([`${name}: ${message}`, ...frames].join('\n')));
 }
 
 /** Whatever the plugin has done to the runtime, the host gets a report of the right form, or this throws. */
@@ -40,7 +36,7 @@ function answer(engine: Engine, { order, tape }: Job): Reply {
   const startMs = performance.now();
   const [report, numbers, others] = engine(JSON.stringify(order), tape.numbers.buffer as ArrayBuffer, tape.others);
   if (report.length + numbers.byteLength + others.length > PLUGIN_LIMITS.outputBytes)
-    return failing(`it gave more than ${inMegabytes(PLUGIN_LIMITS.outputBytes)} for one item`);
+    return failedReply(`it gave more than ${inMegabytes(PLUGIN_LIMITS.outputBytes)} for one item`);
   return {
     report: checked(JSON.parse(report) as Report),
     tape: { numbers: new Float64Array(numbers), others },

@@ -5,7 +5,7 @@ export const BUNDLE_NAME = 'plugin.js';
 const FRAME = /^ +at /;
 const OWN_FRAME = /^ +at (?:(.*) \()?plugin\.js:(\d+):(\d+)\)?$/;
 
-/** Returns what leaves only the plugin's own frames in a text, at their places in its sources. */
+/** Returns a function that keeps only the plugin's own frames in a trace, and maps them to its source files. */
 export function traceMapper(sourceMap: string | undefined): (text: string) => string {
   let map: SourceMap | undefined;
   const mapFrame = (line: string): string[] => {

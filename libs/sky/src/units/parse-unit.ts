@@ -2,7 +2,7 @@ import { unitNamed, type Unit } from './unit-symbols.js';
 
 const CHARACTERS_MAX = 200;
 const ONE: Unit = { scale: 1, powers: {} };
-/** A power of ten as FITS and the CDS write it, such as 10**-3, 10^(-3) or 10-3; or a plain number. */
+/** TEN starts a power of ten as FITS and the CDS write it, such as 10**-3, 10^(-3) or 10-3. */
 const TEN = /10(?=\*\*|\^|[+-]\d)/y;
 const NUMBER = /\d+(?:\.\d+)?(?:e[+-]?\d+)?(?:x(?=10))?/iy;
 const WORD = /[\p{L}_%°′″]+/uy;
@@ -27,7 +27,7 @@ class UnitReader {
 
   constructor(private readonly text: string) {}
 
-  /** Undefined if the text is no such product. */
+  /** Gives undefined if the text is not such a product. */
   read(): Unit | undefined {
     const unit = this.#product();
     return this.#at === this.text.length ? unit : undefined;
@@ -72,7 +72,7 @@ class UnitReader {
   }
 }
 
-/** The same text for units of the same kind. */
+/** Gives a key that is equal for units of the same dimension. */
 export function dimensionOf({ powers }: Unit): string {
   return Object.entries(powers)
     .filter(([, power]) => power !== 0)
@@ -81,7 +81,7 @@ export function dimensionOf({ powers }: Unit): string {
     .join(' ');
 }
 
-/** What can't be read is a base unit of its own, and so is a logarithm, which no factor converts. */
+/** Parses a unit. Unreadable text is a base unit of its own, and so is a logarithm, which no factor converts. */
 export function parseUnit(written: string): Unit {
   const text = written.replace(/["']/g, '').trim().replace(WITH_QUANTITY, '$1').replace(SPLIT_ANGLE, '$1$2');
   const [, bracketed, argument] = LOGARITHM.exec(text) ?? [];

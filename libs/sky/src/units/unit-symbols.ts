@@ -13,7 +13,7 @@ const POWER = { g: 1, m: 2, s: -3 };
 const DEGREES_PER_RADIAN = 180 / Math.PI;
 const SECONDS_PER_YEAR = 365.25 * 86_400;
 
-/** Each with its symbols, which are told apart by case, and its names, which are not and may have a plural. */
+/** The known units. Their symbols are told apart by case. Their names are not, and may have a plural. */
 const UNITS: readonly (readonly [symbols: string, names: string, scale: number, powers: Unit['powers']])[] = [
   ['deg °', 'deg degree', 1, DEGREE],
   ['rad', 'rad radian', DEGREES_PER_RADIAN, DEGREE],
@@ -57,7 +57,7 @@ const SMALL_PREFIXES = { f: 1e-15, p: 1e-12, n: 1e-9, u: 1e-6, µ: 1e-6, μ: 1e-
 const LARGE_PREFIXES = { k: 1e3, K: 1e3, M: 1e6, G: 1e9, T: 1e12, P: 1e15, E: 1e18 };
 const PREFIXES: Readonly<Record<string, number | undefined>> = { ...SMALL_PREFIXES, ...LARGE_PREFIXES };
 const SPELLED_PREFIXES = { nano: 1e-9, micro: 1e-6, milli: 1e-3, centi: 1e-2, kilo: 1e3, mega: 1e6 };
-/** Old FITS files have capitals only. These can mean nothing else, unlike MJY or mev. */
+/** Old FITS files have capitals only. These symbols are unambiguous in capitals, unlike MJY or mev. */
 const RESPELT = new Map(
   'keV MeV GeV TeV kHz MHz GHz km cm kpc Mpc mas s'.split(' ').flatMap((symbol) => {
     const capitalized = symbol[0] + symbol.slice(1).toLowerCase();
@@ -80,7 +80,7 @@ function scaled(unit: Unit | undefined, factor: number | undefined): Unit | unde
   return unit && factor ? { ...unit, scale: unit.scale * factor } : undefined;
 }
 
-/** A letter before a symbol, as in GeV, or before a name, as in marcsec. The case of a short name would be a guess. */
+/** Reads a prefix before a symbol (GeV) or a name (marcsec), but not before a short name, whose case is a guess. */
 function withPrefix(word: string): Unit | undefined {
   const rest = word.slice(1);
   return scaled(BY_SYMBOL.get(rest) ?? (rest.length > 2 ? byName(rest) : undefined), PREFIXES[word[0]]);
@@ -91,7 +91,7 @@ function withSpelledPrefix(name: string): Unit | undefined {
   return scaled(byName(name.slice(prefix.length)), factor);
 }
 
-/** What one word stands for. An unknown one is a base unit of its own, so it equals only itself. */
+/** Gives the unit that one word names. An unknown word is a base unit of its own, so it equals only itself. */
 export function unitNamed(written: string): Unit {
   const word = RESPELT.get(written) ?? written;
   const lower = word.toLowerCase();

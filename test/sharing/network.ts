@@ -134,7 +134,7 @@ export class Network {
 
   #membershipOf(peer: string): Membership {
     const flows = [...this.routing.flows.values()].filter((flow) => flow.peer === peer);
-    const sinks = [...this.routing.sinks.values()].filter((end) => end.peer === peer);
+    const sinks = [...this.routing.sinks.values()].filter((own) => own.peer === peer);
     const members = [
       ...sinks.map(({ id, reads, remainder }) => ({ ...this.subscriptions.get(id)!, reads, remainder })),
       ...flows.flatMap((flow) => flow.segments.map((segment) => memberOf(flow, segment, this.#topicOf))),

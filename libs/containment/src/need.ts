@@ -17,8 +17,8 @@ import {
 } from '#plan';
 import { normalizeTest, termsOf } from './implication.js';
 import { unite } from './sieves.js';
-import { MemberUses } from './member-uses.js';
-import { mayStandForItem, Uses } from './uses.js';
+import { NestedColumnCollector } from './nested-column-collector.js';
+import { mayStandForItem, ColumnCollector } from './column-collector.js';
 
 /** A query that reads more columns than this needs whole items. */
 const COLUMNS_MAX = 200;
@@ -36,7 +36,7 @@ function dependsOnItemAlone(expr: Expr): boolean {
 }
 
 export function columnsOf(expressions: readonly Expr[]): Sieve['columns'] {
-  const uses = new Uses();
+  const uses = new ColumnCollector();
   for (const expr of expressions) uses.read(expr);
   return uses.isUnbounded ? WHOLE_STREAM.columns : uses.columns;
 }
@@ -63,14 +63,14 @@ function clocksOf(stage: LogicalPlan, stream: number): Clock[] {
 }
 
 /** What a query does with one stream's items, up to the first stage after which they are something else. */
-interface Reading extends FieldsRead {
+interface ScanUsage extends FieldsRead {
   readonly tests: readonly Expr[];
   readonly last: readonly [stage: LogicalPlan, stream: number];
   readonly isOnItems: boolean;
 }
 
 /** Works out what a query does with the items of one scan. Gives undefined if it may read any part of them. */
-function readingOf({ plan }: Query, scan: number, uses: Uses): Reading | undefined {
+function usageOf({ plan }: Query, scan: number, uses: ColumnCollector): ScanUsage | undefined {
   const route = routesOf(plan)[scan];
   // After this stage the rows are not the stream's items, or they depend on which items came before.
   const end = route.findIndex(([{ kind }]) => !['scan', 'descend', 'filter'].includes(kind));
@@ -97,12 +97,12 @@ function readingOf({ plan }: Query, scan: number, uses: Uses): Reading | undefin
 
 /** The fields that a reader has to decode for a query. */
 export function fieldsReadBy(query: Query, scan = 0): FieldsRead {
-  return readingOf(query, scan, new MemberUses()) ?? WHOLE_STREAM;
+  return usageOf(query, scan, new NestedColumnCollector()) ?? WHOLE_STREAM;
 }
 
 /** Gives a query's need: the narrowest sieve on which it is sure to give its usual results. `scan` picks the stream. */
 export function needOf(query: Query, scan = 0): Sieve {
-  const usage = readingOf(query, scan, new Uses());
+  const usage = usageOf(query, scan, new ColumnCollector());
   if (!usage) return WHOLE_STREAM;
   const { tests, steps, isOnItems } = usage;
   const [last, stream] = usage.last;

@@ -1,6 +1,6 @@
 import type { Expr, ExprOf } from './expression.js';
 import { allStagesOf, expressionsOf, type Query } from './logical-plan.js';
-import { gathering } from './parts.js';
+import { makeCollector } from './parts.js';
 import type { Place } from './query-error.js';
 
 /** A dataset is something that queries look things up in. Each kind of dataset has its own set of names. */
@@ -40,7 +40,7 @@ function ownUse(expr: Expr): DatasetUse | undefined {
   return type && { kind: 'region', label: String((name as ExprOf<'literal'>).value), type, at: expr.at };
 }
 
-export const datasetsIn = gathering(ownUse);
+export const datasetsIn = makeCollector(ownUse);
 
 export function datasetsOf(...queries: readonly Query[]): DatasetUse[] {
   return queries.flatMap(({ plan }) => allStagesOf(plan).flatMap(expressionsOf).flatMap(datasetsIn));

@@ -12,7 +12,7 @@ export interface Predicate {
 }
 
 /** Marks a step right after `stream(...)`, which may name the document's root or the item rather than a field. */
-export interface Leading {
+export interface LeadingRole {
   /** The name of the leading step that comes before this step. */
   readonly after?: string;
   /** The step has to yield a value, so it can't stand for a row or record, which has no value of its own. */
@@ -30,7 +30,7 @@ export interface Step {
   readonly anyCase?: boolean;
   /** The step leads from a joined row to the item of the join's member with this index, whatever its name. */
   readonly member?: number;
-  readonly leading?: Leading;
+  readonly leading?: LeadingRole;
   readonly predicates: readonly Predicate[];
   readonly at?: Place;
 }

@@ -36,7 +36,7 @@ export function partsOf(expr: Expr): number {
 }
 
 /** Makes a function that lists what `heldBy` finds in an expression, operands first. Large parts are walked once. */
-export function gathering<Found>(heldBy: (expr: Expr) => Found | undefined): (expr: Expr) => readonly Found[] {
+export function makeCollector<Found>(heldBy: (expr: Expr) => Found | undefined): (expr: Expr) => readonly Found[] {
   const remembered = new WeakMap<Expr, readonly Found[]>();
   let room = 0;
   /** Returns false, and gives up, if the expression turns out to be large. */

@@ -1,10 +1,10 @@
 import { oncePerObject } from '#common';
 import type { Expr } from './expression.js';
 import { allStagesOf, expressionsOf, type LogicalPlan, type Query } from './logical-plan.js';
-import { gathering } from './parts.js';
+import { makeCollector } from './parts.js';
 import type { PluginUse } from './plugin.js';
 
-export const usesIn = gathering((expr) => (expr.kind === 'plugin' ? expr.use : undefined));
+export const usesIn = makeCollector((expr) => (expr.kind === 'plugin' ? expr.use : undefined));
 
 /** Whether all the plugins that an expression calls are pure, so that its calls may be moved, shared or left out. */
 export function isPure(expr: Expr): boolean {

@@ -1,8 +1,8 @@
 export const FIELD_TYPES = ['number', 'integer', 'long', 'string', 'boolean', 'item'] as const;
 export type FieldType = (typeof FIELD_TYPES)[number];
 
-export type Constant = number | string | boolean;
-export type ParameterValue = Constant | readonly Constant[];
+export type ParameterConstant = number | string | boolean;
+export type ParameterValue = ParameterConstant | readonly ParameterConstant[];
 
 /** An input, parameter or output of a plugin, with only the properties that are needed to run it. */
 export interface Slot {

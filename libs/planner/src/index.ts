@@ -9,7 +9,7 @@ export { findStranded, replan } from './routing/replan.js';
 export { chainTo, inputOf, NO_ROUTING } from './routing/routing.js';
 export type { Alternative, Flow, Loads, Routing, Segment, RouteEnd, Situation } from './routing/routing.js';
 export { sharersOf } from './routing/sharing.js';
-export { addSubscription, NoRoom, removeSubscription } from './routing/subscribe.js';
+export { addSubscription, NoRoom, removeSubscription } from './subscribe.js';
 export { linkKey, Topology, type Link } from './routing/topology.js';
 export { apartOf, conventionalOf } from './routing/unshared.js';
 export { memberOf, routesOf, type TopicOf } from './routing/wiring.js';

@@ -19,12 +19,12 @@ export interface Dtd extends Placed {
 }
 
 /** The name of a variable or parameter, with the index of one member if it is a list. */
-export interface Named extends Placed {
+export interface FieldName extends Placed {
   readonly name: string;
   readonly member?: number;
 }
 
-export interface Mapping extends Named {
+export interface Mapping extends FieldName {
   readonly select: string;
   readonly type?: string;
   /** Which of several matches an input takes, or where in its parent an output goes. */
@@ -48,7 +48,7 @@ export type Action =
       /** The mappings of the inputs, for each dependency. */
       readonly inputs: readonly (readonly Mapping[])[];
       readonly outputs: readonly Mapping[];
-      readonly parameters: readonly (Named & { readonly value: string })[];
+      readonly parameters: readonly (FieldName & { readonly value: string })[];
       readonly enriches?: number;
     };
 

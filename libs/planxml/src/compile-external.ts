@@ -6,7 +6,7 @@ import {
   QueryError,
   useOf,
   type Apply,
-  type Constant,
+  type ParameterConstant,
   type ExportSpec,
   type Expr,
   type FieldSpec,
@@ -17,7 +17,7 @@ import {
   type Target,
 } from '#plan';
 import { compileItemPath, defaultOperand, findExport } from '#query';
-import { failAt, type Action, type Mapping, type Named, type Step } from './blueprint.js';
+import { failAt, type Action, type Mapping, type FieldName, type Step } from './blueprint.js';
 
 type External = Action & { kind: 'external' };
 
@@ -32,7 +32,7 @@ const JAVA_TYPES = new Map<string, readonly FieldType[]>([
 const TARGET = /^(?:\.\/)?((?:[\p{L}_][\p{L}\p{N}_.-]*\/){0,20}@?[\p{L}_][\p{L}\p{N}_.-]*)$/u;
 
 /** Groups the entries by field, in the order of their members. A list is given whole, or member by member from 0. */
-function byField<Entry extends Named>(
+function byField<Entry extends FieldName>(
   entries: readonly Entry[],
   fields: readonly FieldSpec[],
   what: string,
@@ -47,7 +47,7 @@ function byField<Entry extends Named>(
   });
 }
 
-function fieldIndexOf(entry: Named, fields: readonly FieldSpec[], what: string): number {
+function fieldIndexOf(entry: FieldName, fields: readonly FieldSpec[], what: string): number {
   const names = fields.map(({ name }) => name);
   const index = names.indexOf(entry.name);
   if (index < 0) failAt(entry, `the operator has no ${what} "${entry.name}".${suggest(entry.name, names)}`);
@@ -55,7 +55,7 @@ function fieldIndexOf(entry: Named, fields: readonly FieldSpec[], what: string):
   return index;
 }
 
-function constantOf(text: string, { type }: FieldSpec): Constant {
+function constantOf(text: string, { type }: FieldSpec): ParameterConstant {
   if (type === 'boolean') return /^(?:true|false)$/i.test(text) ? text.toLowerCase() === 'true' : text;
   const number = Number(parseNumeric(text));
   return type === 'string' || !Number.isFinite(number) ? text : number;

@@ -1,5 +1,5 @@
 import { suggest } from '#common';
-import type { Action, Codebase, Dtd, Mapping, Named } from './blueprint.js';
+import type { Action, Codebase, Dtd, Mapping, FieldName } from './blueprint.js';
 import type { XmlElement } from './xml-tree.js';
 
 const BUILT_INS = ['forward', 'display', 'statistic', 'counter', 'null'];
@@ -21,7 +21,7 @@ interface ReadOperator {
   readonly dtds: readonly (Dtd | undefined)[];
 }
 
-function named(text: string, element: XmlElement): Named {
+function named(text: string, element: XmlElement): FieldName {
   const [, name = text, member] = /^(.*)\[(\d+)\]$/.exec(text) ?? [];
   if (Number(member) >= MEMBERS_MAX) element.fail(`a list can have at most ${MEMBERS_MAX} members.`);
   return { name, member: member === undefined ? undefined : Number(member), line: element.place.line };

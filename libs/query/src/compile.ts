@@ -1,5 +1,5 @@
 import type { Query } from '#plan';
-import { NO_PLUGINS } from './plugin-library.js';
+import { NO_PLUGINS } from './plugins/library.js';
 import { compileSql } from './sql/compile.js';
 import { isSql } from './sql/tokens.js';
 import type { Table } from './tables.js';

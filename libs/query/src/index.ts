@@ -1,5 +1,5 @@
 export { compileQuery, defaultFormatOf } from './compile.js';
-export { defaultOperand, findExport, findPlugin, type PluginLibrary } from './plugin-library.js';
+export { defaultOperand, findExport, findPlugin, type PluginLibrary } from './plugins/library.js';
 export { meaningsOf } from './sql/syntax.js';
 export { isSql } from './sql/tokens.js';
 export { parseStatements, type Statement } from './sql/parse-statements.js';

@@ -1,10 +1,10 @@
-export { bundlePlugin } from './bundle.js';
-export { bundledPlugins, type Plugin } from './bundled.js';
-export { createHost } from './host.js';
+export { bundlePlugin } from './packing/bundle.js';
+export { bundledPlugins, type Plugin } from './packing/bundled.js';
+export { createHost } from './host/host.js';
 export { PLUGIN_LIMITS } from './limits.js';
-export { inspectPlugin } from './manifest.js';
+export { inspectPlugin } from './packing/manifest.js';
 export { codeOf, packFiles, PluginError, unpackFiles, type PackageFiles } from './package.js';
 export type { Job, Reply } from './protocol.js';
 export { LOG_KINDS, Sandbox } from './sandbox.js';
 export { DEFAULT_SANDBOX, type SandboxSettings } from './settings.js';
-export type { Helper } from './spreader.js';
+export type { Helper } from './host/spreader.js';

@@ -35,10 +35,10 @@ export interface CallOrder extends Work {
   readonly mode: 'map' | 'split' | 'merge';
 }
 
-export type Order = { readonly mode: 'describe' } | CallOrder | OperatorOrder;
+export type JobOrder = { readonly mode: 'describe' } | CallOrder | OperatorOrder;
 
 /** What a job reports besides its tape. All of it is checked, since a plugin can change the runtime around it. */
-export interface Report {
+export interface JobReport {
   readonly log?: readonly string[];
   /** A stack trace for each outcome that is a throw. */
   readonly traces?: readonly string[];
@@ -59,12 +59,12 @@ export interface WorkerSetup {
 export interface Job {
   /** A plugin could keep one owner's items in a variable and hand them to another, so owners never share a worker. */
   readonly owner?: string;
-  readonly order: Order;
+  readonly order: JobOrder;
   readonly tape: Tape;
 }
 
 export interface Reply {
-  readonly report: Report;
+  readonly report: JobReport;
   readonly tape: Tape;
   /** How long the plugin worked. */
   readonly ms: number;

@@ -1,10 +1,10 @@
 import { NewerFormat } from '#common';
 import type { PluginHost } from '#plan';
-import { createHost } from './host.js';
+import { createHost } from './host/host.js';
 import { codeOf, sdkMisfit, unpackFiles, type PluginCode } from './package.js';
 import type { Job, Reply } from './protocol.js';
 import type { SandboxSettings } from './settings.js';
-import { WorkerPool, type Affinity } from './worker-pool.js';
+import { WorkerPool, type Affinity } from './pool/worker-pool.js';
 
 /** A plugin's log has the lines that it has printed, its stack traces, and the reasons why it was stopped. */
 export const LOG_KINDS = ['log', 'threw', 'stopped'] as const;
@@ -12,7 +12,7 @@ type OnLog = (hash: string, kind: (typeof LOG_KINDS)[number], line: string, owne
 
 const TRACES_LOGGED_PER_JOB = 10;
 
-interface Loaded {
+interface LoadedPlugin {
   readonly plugin: PluginCode;
   /** Why a plugin from a later release can't run. It is refused only when called, so the peer's other work goes on. */
   readonly misfit?: string;
@@ -22,7 +22,7 @@ interface Loaded {
 /** Runs the plugins of one peer, or of one command. */
 export class Sandbox {
   readonly #pool: WorkerPool;
-  readonly #loaded = new Map<string, Loaded>();
+  readonly #loaded = new Map<string, LoadedPlugin>();
 
   constructor(
     private readonly settings: SandboxSettings,
@@ -83,7 +83,7 @@ export class Sandbox {
     return this.#pool.stop();
   }
 
-  #find(hash: string): Loaded {
+  #find(hash: string): LoadedPlugin {
     const loaded = this.#loaded.get(hash);
     if (!loaded) throw new Error(`the plugin ${hash} is not loaded`);
     if (loaded.misfit !== undefined) throw new NewerFormat(loaded.misfit);

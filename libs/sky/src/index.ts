@@ -1,11 +1,11 @@
-export * from './altitude.js';
-export * from './areas.js';
-export * from './frames.js';
+export * from './geometry/altitude.js';
+export * from './geometry/areas.js';
+export * from './geometry/frames.js';
 export { coverCone, ORDER_MAX, ringToNested, SHORT_ORDER, shortPixelAt } from './healpix.js';
-export * from './position-index.js';
-export * from './regions.js';
-export * from './sexagesimal.js';
-export { distance, isInPolygon, positionAngle, toVector, type Vector } from './sphere.js';
+export * from './healpix/position-index.js';
+export * from './healpix/regions.js';
+export * from './geometry/sexagesimal.js';
+export { distance, isInPolygon, positionAngle, toVector, type Vector } from './geometry/sphere.js';
 export * from './time.js';
 export { lowerBound } from './search.js';
 export { conversionFactor, converterFor, degreesPer, statedUnit } from './units/conversion.js';

@@ -155,10 +155,7 @@ export class CostModel {
         ? { row: this.statistics.bytesPerItem, shape: 0 }
         : { row: BYTES.value * columns.length, shape: BYTES.shapePerValue * columns.length };
     }
-    const key = columns
-      .map((column) => JSON.stringify(column))
-      .sort()
-      .join();
+    const key = String(columns.map((column) => JSON.stringify(column)).sort());
     if (!this.#sizes.has(key)) this.#sizes.set(key, sizeOf(new SieveRunner(sieve).prune(this.#sized)));
     return this.#sizes.get(key) as RowSize;
   }

@@ -1,6 +1,6 @@
 import type { Positions } from '#plan';
 import { dropUnread } from './draft.js';
-import type { Flow, Reader, Routing } from './routing.js';
+import type { Flow, FlowReader, Routing } from './routing.js';
 import { stopsOf } from './wiring.js';
 
 /** Says how far a subscription or segment has committed: Infinity once it is closed, and undefined if unknown. */
@@ -25,7 +25,7 @@ export function collect(routing: Routing, partitions: number, positionOf: Positi
   const floors = new Map<string | null, Positions>();
   let hasChanged = false;
 
-  const advance = <Own extends Reader>(reader: Own, positionIn: (partition: number) => number): Own => {
+  const advance = <Own extends FlowReader>(reader: Own, positionIn: (partition: number) => number): Own => {
     const positions = each(positionIn);
     const legs = reader.legs.slice(reader.legs.findIndex(({ until }) => !isPast(positions, until)));
     legs.forEach(({ flow }, i) => {

@@ -1,13 +1,13 @@
 import { covers, coversItems, unite } from '#containment';
 import { isWholeStream, type InputRange, type Positions, type Sieve } from '#plan';
-import type { Feed, Want } from './feeds.js';
+import type { TapRoute, FlowSpec } from './feeds.js';
 import {
   chainTo,
   inputOf,
   samePositions,
   sieveOf,
   type Flow,
-  type Reader,
+  type FlowReader,
   type Routing,
   type RouteEnd,
   type Situation,
@@ -19,7 +19,7 @@ const NARROWING_SHARE = 0.95;
 /** Removes the flows that no subscription reads in any of its input ranges, directly or through other flows. */
 export function dropUnread(flows: Map<string, Flow>, sinks: Routing['sinks']): void {
   const read = new Set<string | null>();
-  const visit = (reader: Reader | undefined): void => {
+  const visit = (reader: FlowReader | undefined): void => {
     for (const { flow } of reader?.legs ?? []) if (!read.has(flow) && read.add(flow)) visit(flows.get(flow ?? ''));
   };
   sinks.forEach(visit);
@@ -27,7 +27,7 @@ export function dropUnread(flows: Map<string, Flow>, sinks: Routing['sinks']): v
 }
 
 /** A routing that is being changed. Each change takes effect at the stream's end, so none affects earlier items. */
-export class Draft {
+export class RoutingDraft {
   readonly flows: Map<string, Flow>;
   /** This map is replaced rather than changed, since a copy for each new subscription would take long. */
   sinks: Routing['sinks'];
@@ -41,7 +41,7 @@ export class Draft {
   }
 
   /** Widens and adds flows along a route. Returns the input ranges of a reader at its end that begins at `starts`. */
-  connect({ flow: tap, widenings, way }: Feed, want: Want, starts: Positions): InputRange[] {
+  connect({ flow: tap, widenings, way }: TapRoute, want: FlowSpec, starts: Positions): InputRange[] {
     const { now } = this.context;
     for (const flow of widenings) this.#resegment(flow, this.#unite(sieveOf(flow) as Sieve, want.sieve as Sieve));
     if (!tap || want.carries !== 'items' || samePositions(starts, now))
@@ -72,7 +72,7 @@ export class Draft {
 
   /** Switches the readers of a flow to another flow, from the stream's end on. */
   redirect(from: string, to: string | null): void {
-    const moved = <Moved extends Reader>(reader: Moved): Moved => ({
+    const moved = <Moved extends FlowReader>(reader: Moved): Moved => ({
       ...reader,
       within: undefined,
       legs: [...reader.legs.slice(0, -1), { flow: from, until: this.context.now }, { flow: to }],
@@ -130,7 +130,7 @@ export class Draft {
   #extend(
     input: string | null,
     way: readonly string[],
-    { carries, sieve, root, isShared }: Want,
+    { carries, sieve, root, isShared }: FlowSpec,
     starts: Positions,
     stops?: Positions,
   ): string | null {

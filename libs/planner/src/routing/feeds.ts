@@ -1,11 +1,11 @@
 import { covers } from '#containment';
 import type { PayloadKind, Sieve, Traffic } from '#plan';
 import { BYTES_PER_SECOND_OF_A_CORE, type CostModel } from '../costs/cost-model.js';
-import type { Room } from './loads.js';
+import type { SpareCapacity } from './loads.js';
 import { inputOf, sieveOf, type Flow, type Routing, type Situation } from './routing.js';
 
 /** Says what is to be brought to a peer: the items of a sieve, or the rows that the flow `root` makes. */
-export interface Want {
+export interface FlowSpec {
   readonly carries: PayloadKind;
   readonly sieve?: Sieve;
   readonly root?: string;
@@ -23,7 +23,7 @@ export interface Tap {
 }
 
 /** A tap, with the peers on the way from there to the target. New flows run between those peers. */
-export interface Feed extends Tap {
+export interface TapRoute extends Tap {
   readonly way: readonly string[];
 }
 
@@ -33,7 +33,7 @@ export function hopCost(rate: Traffic, costs: CostModel): number {
 }
 
 /** Lists the taps that can supply the items of `need`. `spare` rules out the widenings that don't fit. */
-export function itemTaps(need: Sieve, { flows }: Routing, context: Situation, spare?: Room): Tap[] {
+export function itemTaps(need: Sieve, { flows }: Routing, context: Situation, spare?: SpareCapacity): Tap[] {
   const { costs, topology } = context;
   const taps = new Map<string | null, Tap | undefined>([[null, { peer: context.source, widenings: [], cost: 0 }]]);
   const extend = (before: Tap, flow: Flow, sieve: Sieve): Tap | undefined => {
@@ -68,8 +68,8 @@ export function feedsTo(
   taps: readonly Tap[],
   rate: Traffic,
   { topology, costs }: Situation,
-  spare?: Room,
-): Feed[] {
+  spare?: SpareCapacity,
+): TapRoute[] {
   const ways = topology.waysTo(
     target,
     ({ from, to }) => !spare || (spare.onLink(from, to, rate.bytes) && spare.onPeer(from, costs.writing(rate))),

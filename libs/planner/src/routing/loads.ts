@@ -1,6 +1,6 @@
 import { expressionsOf, isWholeStream, partsOf, stagesOf, type Query, type Traffic } from '#plan';
 import type { CostModel } from '../costs/cost-model.js';
-import { inputOf, sieveOf, type Flow, type Loads, type Reader, type Routing, type Situation } from './routing.js';
+import { inputOf, sieveOf, type Flow, type Loads, type FlowReader, type Routing, type Situation } from './routing.js';
 import { linkKey, type Topology } from './topology.js';
 
 /** This margin lets four copies fit a link that is four times as wide, whatever the rounding. */
@@ -33,7 +33,7 @@ export function loadsOf(routing: Routing, streamPeer: string, costs: CostModel):
   const links = new Map<string, number>();
   const peers = new Map<string, number>();
   const rates = new Map([...flows.values()].map((flow) => [flow.id, rateOf(flow, flows, costs)]));
-  const tested = (reader: Reader): Traffic => rates.get(reader.within ?? inputOf(reader) ?? '') ?? costs.whole;
+  const tested = (reader: FlowReader): Traffic => rates.get(reader.within ?? inputOf(reader) ?? '') ?? costs.whole;
   if (sinks.size > 0) add(peers, streamPeer, costs.reading(costs.whole));
   for (const flow of flows.values()) {
     if (flow.stops) continue;
@@ -68,7 +68,7 @@ export function sumLoads(all: readonly Loads[]): Loads {
 }
 
 /** Tells how much more load the links and peers can take. */
-export class Room {
+export class SpareCapacity {
   readonly #topology: Topology;
   #known: Loads | undefined;
 
@@ -97,7 +97,7 @@ export class Room {
   }
 
   /** Describes a link or peer that is overloaded in this routing, and more loaded than it was `before`. */
-  obstacleSince(before: Room): string | undefined {
+  obstacleSince(before: SpareCapacity): string | undefined {
     const grew = (kind: keyof Loads, key: string): boolean =>
       (this.#loads[kind].get(key) ?? 0) > (before.#loads[kind].get(key) ?? 0) * TOLERANCE;
     for (const { from, to, bandwidth } of this.#topology.links) {

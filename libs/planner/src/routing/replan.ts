@@ -1,7 +1,7 @@
 import { BYTES_PER_SECOND_OF_A_CORE } from '../costs/cost-model.js';
-import { Draft } from './draft.js';
-import { feedsTo, hopCost, itemTaps, rowTaps, type Tap, type Want } from './feeds.js';
-import { loadsOf, rateOf, Room } from './loads.js';
+import { RoutingDraft } from './draft.js';
+import { feedsTo, hopCost, itemTaps, rowTaps, type Tap, type FlowSpec } from './feeds.js';
+import { loadsOf, rateOf, SpareCapacity } from './loads.js';
 import { chainTo, inputOf, sieveOf, type Flow, type Routing, type Situation } from './routing.js';
 import type { Topology } from './topology.js';
 
@@ -19,7 +19,7 @@ function reroute(flow: Flow, routing: Routing, context: Situation): Routing | un
   const { flows } = routing;
   const { topology, costs, now } = context;
   const streamPeer = context.source;
-  const spare = new Room(routing, context);
+  const spare = new SpareCapacity(routing, context);
   const hopsTo = ({ id }: Flow): Flow[] =>
     chainTo(id, flows).filter(({ peer, to, root }) => peer !== to && root === flow.root);
   const isCut = hopsTo(flow).some(({ peer, to }) => !topology.link(peer, to));
@@ -32,10 +32,10 @@ function reroute(flow: Flow, routing: Routing, context: Situation): Routing | un
   const isInTrouble = isCut || (mayAdapt && hopsTo(flow).some(isCrowded));
   if (!isInTrouble && !flow.isShared) return undefined;
 
-  const want: Want = { ...flow, sieve: sieveOf(flow), rate: rateOf(flow, flows, costs) };
+  const want: FlowSpec = { ...flow, sieve: sieveOf(flow), rate: rateOf(flow, flows, costs) };
   const isSound = ({ flow: tap }: Tap): boolean =>
     !tap || hopsTo(tap).every((hop) => hop !== flow && topology.link(hop.peer, hop.to) && !isCrowded(hop));
-  const feedsWith = (limits?: Room): ReturnType<typeof feedsTo> => {
+  const feedsWith = (limits?: SpareCapacity): ReturnType<typeof feedsTo> => {
     const taps = want.sieve
       ? itemTaps(want.sieve, routing, context, limits).slice(0, flow.isShared ? undefined : 1)
       : rowTaps(flow.root as string, routing);
@@ -46,12 +46,12 @@ function reroute(flow: Flow, routing: Routing, context: Situation): Routing | un
   const ownCost = hopCost(want.rate, costs);
   if (!feed || (!isInTrouble && feed.cost > (1 - SAVING_MIN) * ownCost * hopsTo(flow).length)) return undefined;
 
-  const draft = new Draft(routing, context);
+  const draft = new RoutingDraft(routing, context);
   draft.redirect(flow.id, draft.connect(feed, want, now)[0].flow);
   const after = draft.finish();
   if (isCut) return after;
   const isWorthIt = isInTrouble || costOf(routing, context) - costOf(after, context) > SAVING_MIN * ownCost;
-  return isWorthIt && new Room(after, context).obstacleSince(spare) === undefined ? after : undefined;
+  return isWorthIt && new SpareCapacity(after, context).obstacleSince(spare) === undefined ? after : undefined;
 }
 
 /**

@@ -3,7 +3,7 @@ import type { CostModel, Trial } from '../costs/cost-model.js';
 import type { Topology } from './topology.js';
 
 /** Something that reads a stream on a peer, directly or through flows: a flow, or the end of a route. */
-export interface Reader {
+export interface FlowReader {
   readonly id: string;
   readonly peer: string;
   readonly legs: readonly InputRange[];
@@ -20,7 +20,7 @@ export interface Segment {
 }
 
 /** A flow is what one peer derives from a stream for the next peer. Widening or narrowing it starts a new segment. */
-export interface Flow extends Reader {
+export interface Flow extends FlowReader {
   readonly to: string;
   readonly carries: PayloadKind;
   readonly isShared: boolean;
@@ -57,7 +57,7 @@ export interface Decision extends Alternative {
 }
 
 /** The end of a subscription's route, where its results are stored. */
-export interface RouteEnd extends Reader {
+export interface RouteEnd extends FlowReader {
   readonly reads: PayloadKind;
   readonly need: Sieve;
   /** The size of the expressions that the subscription evaluates here for each row. */
@@ -94,7 +94,7 @@ export interface Situation {
   readonly newId: () => string;
 }
 
-export function inputOf({ legs }: Reader): string | null {
+export function inputOf({ legs }: FlowReader): string | null {
   return legs[legs.length - 1].flow;
 }
 

@@ -1,7 +1,7 @@
 import { coversItems } from '#containment';
 import type { FlowMember, Routes, Wiring } from '#runtime';
 import { isWholeStream, type Positions, type Sieve } from '#plan';
-import type { Flow, Reader, Routing, Segment, RouteEnd } from './routing.js';
+import type { Flow, FlowReader, Routing, Segment, RouteEnd } from './routing.js';
 
 /** Names the topic in which a flow's segment is stored. */
 export type TopicOf = (flow: Flow, segment: Segment) => string;
@@ -23,17 +23,15 @@ export function routesOf(own: readonly (Flow | RouteEnd)[], { flows }: Routing, 
   const wirings: Record<string, Wiring> = {};
   const segments: Record<string, Routes['segments'][string]> = {};
   // The wider flow may have been narrowed since it was chosen, so it is checked again.
-  const widerOf = ({ within }: Reader, need: Sieve | undefined): string | undefined => {
+  const widerOf = ({ within }: FlowReader, need: Sieve | undefined): string | undefined => {
     const { id, sieve } = flows.get(within ?? '')?.segments.at(-1) ?? {};
     return sieve && need && coversItems(sieve, need) ? id : undefined;
   };
   for (const reader of own) {
     const { legs } = reader;
     if ('to' in reader) {
-      reader.segments.forEach(
-        ({ id, sieve }, i) =>
-          (wirings[id] = { legs, stops: stopsOf(reader, i), within: widerOf(reader, reader.head?.need ?? sieve) }),
-      );
+      for (const [i, { id, sieve }] of reader.segments.entries())
+        wirings[id] = { legs, stops: stopsOf(reader, i), within: widerOf(reader, reader.head?.need ?? sieve) };
     } else if (reader.within || legs.some(({ flow }) => flow !== null))
       wirings[reader.id] = { legs, within: widerOf(reader, reader.need) };
     for (const flow of legs.flatMap((leg) => flows.get(leg.flow ?? '') ?? [])) {

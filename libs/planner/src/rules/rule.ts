@@ -1,7 +1,7 @@
 import type { Positions, Preference, Query, Sieve, Strategy } from '#plan';
 import type { Trial } from '../costs/cost-model.js';
-import type { Feed, Tap, Want } from '../routing/feeds.js';
-import type { Room } from '../routing/loads.js';
+import type { TapRoute, Tap, FlowSpec } from '../routing/feeds.js';
+import type { SpareCapacity } from '../routing/loads.js';
 import type { Routing, Situation } from '../routing/routing.js';
 
 /** A new subscription that needs a route. */
@@ -25,20 +25,20 @@ export interface Demand {
 }
 
 /** One way to route a subscription. */
-export interface Option {
+export interface Candidate {
   /** Of the candidates of one kind, only the cheapest is shown as an alternative. */
   readonly kind: string;
   readonly description: string;
   readonly cost: number;
   /** Where the query, or its first part, runs before the last peer. */
   readonly head?: { readonly query: Query; readonly tap: Tap };
-  readonly want: Want;
-  readonly feed: Feed;
+  readonly want: FlowSpec;
+  readonly feed: TapRoute;
   readonly remainder?: Query;
 }
 
 /** A subscription that is to be added to a routing. */
-export interface RoutingTask {
+export interface RoutingRequest {
   readonly demand: Demand;
   /** The items and paths that the query reads. */
   readonly need: Sieve;
@@ -47,9 +47,9 @@ export interface RoutingTask {
 }
 
 /** All that a rule can base its proposals on. */
-export interface Search extends RoutingTask {
+export interface RuleInput extends RoutingRequest {
   /** If this is given, a rule proposes only the ways that seem to fit. */
-  readonly spare?: Room;
+  readonly spare?: SpareCapacity;
   /** The taps from which the strategy lets the query get its items. */
   readonly taps: readonly Tap[];
   /** The taps at which the query, or its first part, may run before the last peer. */
@@ -57,4 +57,4 @@ export interface Search extends RoutingTask {
 }
 
 /** A rule proposes ways to route a subscription, or none where it doesn't apply. It changes nothing. */
-export type Rule = (task: Search) => Option[];
+export type RoutingRule = (request: RuleInput) => Candidate[];

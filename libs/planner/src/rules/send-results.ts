@@ -1,7 +1,7 @@
 import { runningOnTheWay } from './proposals.js';
-import type { Option, Search } from './rule.js';
+import type { Candidate, RuleInput } from './rule.js';
 
 /** Runs the whole query on the way, and sends its results on to the subscriber's peer. */
-export function sendResults(task: Search): Option[] {
-  return task.earlyTaps.length > 0 ? runningOnTheWay('results', task.demand.query, task) : [];
+export function sendResults(request: RuleInput): Candidate[] {
+  return request.earlyTaps.length > 0 ? runningOnTheWay('results', request.demand.query, request) : [];
 }

@@ -8,12 +8,12 @@ import {
   type Expr,
   type JoinLink,
 } from '#plan';
-import { arithmetic, call, compare, literal } from '../build.js';
-import { membersIn, type JoinSource } from './source.js';
-import { boundsOf, type Bound, type Quantity } from './time-bounds.js';
+import { arithmetic, call, compare, literal } from '../expressions/build.js';
+import { membersIn, type JoinStream } from './join-stream.js';
+import { boundsOf, type TimeBound, type Quantity } from './time-bounds.js';
 
 /** How a join's members are tied together in time. */
-export interface Times {
+export interface JoinTimes {
   /** The time of each member. */
   readonly times: readonly Quantity[];
   readonly intervals: readonly boolean[];
@@ -33,7 +33,7 @@ function isSame(a: Quantity, b: Quantity | undefined): boolean {
   return a.member === b?.member && isSameValue(a.expr, b.expr);
 }
 
-export function isDeclared({ terms }: Quantity, { timing }: JoinSource): boolean {
+export function isDeclared({ terms }: Quantity, { timing }: JoinStream): boolean {
   return terms.length === 1 && mentions(terms[0][1], timing.time);
 }
 
@@ -41,7 +41,7 @@ export function isDeclared({ terms }: Quantity, { timing }: JoinSource): boolean
  * Rates how sure it is that a bound is on the time of its `to` member, or gives 0 if it isn't. For a stream that
  * declares no time, this is a guess from the condition. A wrong guess shows as late items, never as wrong results.
  */
-function confidenceIn(bound: Bound, bounds: readonly Bound[], stream: JoinSource): number {
+function confidenceIn(bound: TimeBound, bounds: readonly TimeBound[], stream: JoinStream): number {
   const { to, from, isEquality } = bound;
   const name = printExpr(to.expr);
   const { time, isInterval } = stream.timing;
@@ -53,7 +53,7 @@ function confidenceIn(bound: Bound, bounds: readonly Bound[], stream: JoinSource
   return isBand && !OTHER_NAME.test(name) ? 1 : 0;
 }
 
-function boundedTimeOf(member: number, bounds: readonly Bound[], stream: JoinSource): Quantity | undefined {
+function boundedTimeOf(member: number, bounds: readonly TimeBound[], stream: JoinStream): Quantity | undefined {
   const ranked = bounds
     .filter(({ to }) => to.member === member)
     .map((bound) => [confidenceIn(bound, bounds, stream), bound.to] as const)
@@ -61,7 +61,7 @@ function boundedTimeOf(member: number, bounds: readonly Bound[], stream: JoinSou
   return ranked.find(([confidence]) => confidence > 0)?.[1];
 }
 
-function linksBetween(times: readonly (Quantity | undefined)[], bounds: readonly Bound[]): JoinLink[] {
+function linksBetween(times: readonly (Quantity | undefined)[], bounds: readonly TimeBound[]): JoinLink[] {
   return bounds
     .filter(({ to, from }) => isSame(to, times[to.member]) && times[from.member])
     .map(({ to, from, most }): JoinLink => {
@@ -79,7 +79,7 @@ function unboundedPairs(members: readonly number[], count: number, links: readon
   );
 }
 
-function refuse(a: JoinSource, b: JoinSource): never {
+function refuse(a: JoinStream, b: JoinStream): never {
   const other =
     a.timing.time && b.timing.time
       ? 'PRECEDES takes a bound too, as in a PRECEDES b WITHIN 60'
@@ -91,7 +91,7 @@ function refuse(a: JoinSource, b: JoinSource): never {
 }
 
 /** Plans dQUOB's implicit join, of snapshot events at the same time and the interval events in force at that time. */
-function implicitTimes(streams: readonly JoinSource[], tests: readonly Expr[], all: readonly Bound[]): Times {
+function implicitTimes(streams: readonly JoinStream[], tests: readonly Expr[], all: readonly TimeBound[]): JoinTimes {
   const intervals = streams.map(({ timing }) => timing.isInterval);
   const snapshots = streams.flatMap((_, member) => (intervals[member] ? [] : [member]));
   if (snapshots.length === 0)
@@ -111,11 +111,8 @@ function implicitTimes(streams: readonly JoinSource[], tests: readonly Expr[], a
   const links = linksBetween(times, bounds);
   const implied: Expr[] = [];
   for (const [a, b] of unboundedPairs(snapshots, streams.length, links)) {
-    const isSpokenOf = tests.some(
-      (test) =>
-        [a, b].every((member) => membersIn(test, streams).includes(member)) &&
-        [a, b].some((member) => mentions(test, ofItem(member))),
-    );
+    const ofBoth = tests.filter((test) => [a, b].every((member) => membersIn(test, streams).includes(member)));
+    const isSpokenOf = ofBoth.some((test) => mentions(test, ofItem(a)) || mentions(test, ofItem(b)));
     if (isSpokenOf || !streams[a].timing.time || !streams[b].timing.time) refuse(streams[a], streams[b]);
     const most = Math.max(streams[a].timing.tolerance, streams[b].timing.tolerance);
     links.push({ kind: 'band', from: a, to: b, most }, { kind: 'band', from: b, to: a, most });
@@ -129,7 +126,7 @@ function implicitTimes(streams: readonly JoinSource[], tests: readonly Expr[], a
 }
 
 /** Chooses the time of each member of a join. Throws a QueryError for a join that would need unbounded memory. */
-export function chooseTimes(streams: readonly JoinSource[], tests: readonly Expr[]): Times {
+export function chooseTimes(streams: readonly JoinStream[], tests: readonly Expr[]): JoinTimes {
   const bounds = tests.flatMap((test) => boundsOf(test, streams));
   const times = streams.map((stream, member) => boundedTimeOf(member, bounds, stream));
   const links = linksBetween(times, bounds);

@@ -15,12 +15,12 @@ import {
   type JoinMember,
   type LogicalPlan,
 } from '#plan';
-import { filtered } from '../build.js';
-import { distanceBoundOf } from '../distance-bound.js';
+import { filtered } from '../expressions/build.js';
+import { distanceBoundOf } from '../expressions/distance-bound.js';
 import { QUERY_LIMITS } from '../limits.js';
-import { chooseTimes, isDeclared, type Times } from './choose-times.js';
-import { linearFormOf } from './linear-form.js';
-import { membersIn, ownerOf, type JoinSource } from './source.js';
+import { chooseTimes, isDeclared, type JoinTimes } from './choose-times.js';
+import { linearSumOf } from './linear-sum.js';
+import { membersIn, ownerOf, type JoinStream } from './join-stream.js';
 
 /** Only this many tests, of at most this size, are searched for links. The filter after the join runs all tests. */
 const ANALYSED = { tests: 100, parts: 200 };
@@ -33,16 +33,16 @@ interface PlannedJoin {
   readonly bind: (expr: Expr) => Expr;
 }
 
-function equalLinkOf(test: Expr, streams: readonly JoinSource[]): JoinLink | undefined {
+function equalLinkOf(test: Expr, streams: readonly JoinStream[]): JoinLink | undefined {
   if (test.kind !== 'compare' || test.operator !== '=') return undefined;
   const [left, right] = [test.left, test.right].map((side) => ownerOf(side, streams));
   return left && right && { kind: 'equal', from: left[0], to: right[0], values: [left[1], right[1]] };
 }
 
-function nearLinkOf(test: Expr, streams: readonly JoinSource[]): JoinLink | undefined {
+function nearLinkOf(test: Expr, streams: readonly JoinStream[]): JoinLink | undefined {
   const [operands, bound] = distanceBoundOf(test) ?? [];
   if (!operands || !bound) return undefined;
-  const { terms, constant: radius } = linearFormOf(bound);
+  const { terms, constant: radius } = linearSumOf(bound);
   const [ra1, dec1, ra2, dec2] = operands.map((angle) => ownerOf(angle, streams));
   const isFixed = terms.length === 0 && radius >= 0 && radius < 180;
   if (!isFixed || !ra1 || !ra2 || ra1[0] !== dec1?.[0] || ra2[0] !== dec2?.[0] || ra1[0] === ra2[0]) return undefined;
@@ -52,7 +52,7 @@ function nearLinkOf(test: Expr, streams: readonly JoinSource[]): JoinLink | unde
 }
 
 /** A stream's lateness is in the unit of its time path, so a member that is joined by another time doesn't get it. */
-function memberOf(stream: JoinSource, { times, intervals }: Times, member: number): JoinMember {
+function memberOf(stream: JoinStream, { times, intervals }: JoinTimes, member: number): JoinMember {
   const { name, timing } = stream;
   const time = times[member];
   const declared = !timing.time || isDeclared(time, stream) ? timing.lateness : undefined;
@@ -75,7 +75,7 @@ function steering(plan: LogicalPlan): LogicalPlan {
  * Plans a join. A test on one stream goes below the join, unless it calls a plugin, which should get only the rows that
  * match. `reads` are the expressions that are evaluated on the join's rows.
  */
-export function planJoin(streams: readonly JoinSource[], tests: readonly Expr[], reads: readonly Expr[]): PlannedJoin {
+export function planJoin(streams: readonly JoinStream[], tests: readonly Expr[], reads: readonly Expr[]): PlannedJoin {
   if (streams.length > QUERY_LIMITS.joinedStreams)
     throw new QueryError(`A join can have at most ${QUERY_LIMITS.joinedStreams} streams.`, streams.at(-1)?.at);
   const owners = tests.map((test) => (usesIn(test).length === 0 ? membersIn(test, streams) : []));
@@ -84,10 +84,8 @@ export function planJoin(streams: readonly JoinSource[], tests: readonly Expr[],
     .filter((test, i) => owners[i].length > 1 && partsOf(test) <= ANALYSED.parts)
     .slice(0, ANALYSED.tests);
   const times = chooseTimes(streams, analysed);
-  const links = [
-    ...times.links,
-    ...analysed.flatMap((test) => equalLinkOf(test, streams) ?? nearLinkOf(test, streams) ?? []),
-  ];
+  const valueLinks = analysed.flatMap((test) => equalLinkOf(test, streams) ?? nearLinkOf(test, streams) ?? []);
+  const links = [...times.links, ...valueLinks];
   const bare = streams.map((stream, member) => memberOf(stream, times, member));
   const members = streams.map(({ variable }, member) => {
     const later = [...above, ...times.tests, ...reads].map((expr) => substitute(expr, variable, ITEM));

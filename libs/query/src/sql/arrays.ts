@@ -1,7 +1,7 @@
 import { writtenName, type Field } from '#batch';
 import { FUNCTIONS } from '#functions';
 import { identityOf, pathFrom, substitute, type Expr, type Step } from '#plan';
-import type { Names } from './names.js';
+import type { NameScope } from './names.js';
 
 /* A path through an array has a value for each member. Operations on such paths are applied member by member. */
 
@@ -9,7 +9,7 @@ import type { Names } from './names.js';
 export const OR_NULL = 'sql:or-null';
 
 /** Operands that are rewritten in terms of `variable`, which stands for one member of `array`. */
-interface Members {
+interface ArrayMembers {
   readonly variable: number;
   readonly array: Expr;
   readonly operands: readonly Expr[];
@@ -23,7 +23,7 @@ interface ArrayUse {
 }
 
 interface Context {
-  readonly names: Names;
+  readonly names: NameScope;
   newVariable(): number;
 }
 
@@ -42,7 +42,7 @@ function fieldsNamed({ node, name = '', anyCase }: Step, fields: readonly Field[
   return fields.filter((field) => fold(writtenName(field)) === fold(writtenName({ kind: node, name })));
 }
 
-function childrenOf(expr: Expr, names: Names): readonly Field[] {
+function childrenOf(expr: Expr, names: NameScope): readonly Field[] {
   if (expr.kind === 'variable') return names.childrenOf(expr.variable);
   if (expr.kind === 'select') return childrenOf(expr.input, names);
   if (expr.kind === 'call' && expr.name === 'subsequence') return childrenOf(expr.operands[0], names);
@@ -54,7 +54,7 @@ function childrenOf(expr: Expr, names: Names): readonly Field[] {
 }
 
 /** Finds the innermost array that an expression is known to go through. */
-function arrayUseOf(expr: Expr, names: Names): ArrayUse | undefined {
+function arrayUseOf(expr: Expr, names: NameScope): ArrayUse | undefined {
   if (expr.kind === 'for' && expr.body.kind === 'call' && expr.body.name === OR_NULL) {
     const [value] = expr.body.operands;
     return { array: expr.input, ofMember: (member) => substitute(value, expr.variable, member) };
@@ -75,7 +75,7 @@ function arrayUseOf(expr: Expr, names: Names): ArrayUse | undefined {
 }
 
 /** Rewrites operands in terms of one member of an array. Undefined unless they go through exactly one known array. */
-export function membersOf(operands: readonly Expr[], context: Context): Members | undefined {
+export function membersOf(operands: readonly Expr[], context: Context): ArrayMembers | undefined {
   const uses = operands.map((operand) => arrayUseOf(operand, context.names));
   const arrays = uses.flatMap((use) => use?.array ?? []);
   if (new Set(arrays.map(identityOf)).size !== 1) return undefined;
@@ -92,7 +92,7 @@ export function membersOf(operands: readonly Expr[], context: Context): Members 
  * Like `membersOf`, for fields with one parent that no item has shown yet. That parent may turn out to be an array, and
  * going through its members is right whether it does or not.
  */
-export function membersOfUnseenParent(operands: readonly Expr[], context: Context): Members | undefined {
+export function membersOfUnseenParent(operands: readonly Expr[], context: Context): ArrayMembers | undefined {
   const parents = operands.map((operand) =>
     operand.kind === 'path' && operand.steps.length > 1
       ? pathFrom(operand.input, operand.steps.slice(0, -1))

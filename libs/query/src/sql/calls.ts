@@ -1,6 +1,6 @@
 import { suggest } from '#common';
 import { COLLECT, EMPTY, QueryError, type Expr, type WindowAggregate } from '#plan';
-import { arithmetic, call, checkArity, guarded, literal } from '../build.js';
+import { arithmetic, call, checkArity, guarded, literal } from '../expressions/build.js';
 import { plainName, SQL_FUNCTIONS } from './functions.js';
 import { GEOMETRY_FUNCTIONS, geometryValue } from './geometry.js';
 import { bindExport, findExportOf, pluginFunctionsOf } from './plugin-calls.js';

@@ -1,6 +1,6 @@
 import { ValueError, FUNCTIONS, type FunctionDefinition } from '#functions';
 import { QueryError, type Expr } from '#plan';
-import { call, literal, numberIn, strictly } from '../build.js';
+import { call, literal, numberIn, strictly } from '../expressions/build.js';
 import { columnTypeOf } from './parse-stream.js';
 import type { TypeName } from './syntax.js';
 

@@ -13,31 +13,29 @@ import {
   type FieldSpec,
   type Query,
 } from '#plan';
-import { finishQuery } from '../finish-query.js';
-import { indexCatalogs } from '../index-catalogs.js';
-import type { PluginLibrary } from '../plugin-library.js';
+import { finishQuery } from '../passes/finish-query.js';
+import { indexCatalogs } from '../passes/index-catalogs.js';
+import type { PluginLibrary } from '../plugins/library.js';
 import type { Table } from '../tables.js';
-import { Names, pathInto, rowOf } from './names.js';
+import { NameScope, pathInto, rowOf } from './names.js';
 import { parseStatement } from './parse-statements.js';
 import { SelectPlanner } from './plan-select.js';
 import { bindExport, findExportOf, pluginFunctionsOf } from './plugin-calls.js';
-import type { Rule, Select, TermOf } from './syntax.js';
+import type { Name, RuleClauses, Select, TermOf } from './syntax.js';
 import { Tokens } from './tokens.js';
 
 /** Checks that the streams after ON are exactly those that the rule's SELECT reads. */
-function checkStreams({ on }: Rule, { from, views }: Select, planner: SelectPlanner): void {
+function checkStreams({ on }: RuleClauses, { from, views }: Select, planner: SelectPlanner): void {
   const names = from.flatMap(({ table }) => ('text' in table ? [table] : []));
   if (views.length > 0 || names.length < from.length) return;
   const read = names.filter((name) => planner.tableOf(name).kind === 'stream');
-  for (const [own, others, fault] of [
-    [on, names, 'is not in FROM'],
-    [read, on, 'is not listed after ON'],
-  ] as const) {
-    const stray = own.find(
-      (name) => !others.some((other) => planner.tableOf(other).name === planner.tableOf(name).name),
-    );
+  const requireAmong = (own: readonly Name[], others: readonly Name[], fault: string): void => {
+    const streamOf = (name: Name): string => planner.tableOf(name).name;
+    const stray = own.find((name) => !others.some((other) => streamOf(other) === streamOf(name)));
     if (stray) throw new QueryError(`The rule's stream "${stray.text}" ${fault}.`, stray.at);
-  }
+  };
+  requireAmong(on, names, 'is not in FROM');
+  requireAmong(read, on, 'is not listed after ON');
 }
 
 /** Plans a rule's action. Its arguments, and the inputs that have no argument, are fields of the selected events. */
@@ -56,7 +54,7 @@ function planAction(selected: Construct, action: TermOf<'call'>, planner: Select
     if (!isColumn && (optional || type === 'item')) return optional ? EMPTY : rowOf(event);
     return isColumn === false ? undefined : pathInto(rowOf(event), [{ text, isQuoted: false, at }]);
   };
-  const { use, operands } = bindExport(found, action, planner.translatorFor(new Names([event])), fieldFor);
+  const { use, operands } = bindExport(found, action, planner.translatorFor(new NameScope([event])), fieldFor);
   const apply: Apply = {
     kind: 'apply',
     input: selected.result.kind === 'item' ? selected.input : selected,

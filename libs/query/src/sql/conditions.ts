@@ -1,11 +1,11 @@
 import type { Numeric } from '#batch';
 import { encodeConstants, ONE_MEMBER_BETWEEN } from '#functions';
 import { allOf, anyOf, conjunctsOf, QueryError, replaceItem, type ComparisonOperator, type Expr } from '#plan';
-import { arithmetic, call, checkedCall, compare, literal, numberIn, strictly } from '../build.js';
+import { arithmetic, call, checkedCall, compare, literal, numberIn, strictly } from '../expressions/build.js';
 import { mayBeSeveral, membersOf, membersOfUnseenParent } from './arrays.js';
 import { isGeometryTest, geometryTest } from './geometry.js';
-import { rowOf, type Binding } from './names.js';
-import type { Term, TermOf } from './syntax.js';
+import { rowOf, type BoundTable } from './names.js';
+import type { SqlTerm, TermOf } from './syntax.js';
 import { truthTest, type Translator } from './translator.js';
 
 const OPPOSITES = { '=': '!=', '!=': '=', '<': '>=', '<=': '>', '>': '<=', '>=': '<' } as const;
@@ -35,7 +35,7 @@ function onArrays(operands: readonly Expr[], holds: boolean, { context }: Transl
 
 function comparison(
   operator: ComparisonOperator,
-  [left, right]: readonly Term[],
+  [left, right]: readonly SqlTerm[],
   holds: boolean,
   translator: Translator,
 ): Expr {
@@ -149,7 +149,7 @@ function subqueryTest({ select, member, at }: TermOf<'subquery'>, holds: boolean
 function temporalTest(term: TermOf<'meets' | 'precedes'>, holds: boolean, translator: Translator): Expr {
   const { kind, events, within, at } = term;
   const [a, b] = events.map((name) => translator.context.names.require(name));
-  const timeOf = (binding: Binding, path: 'time' | 'end'): Expr => {
+  const timeOf = (binding: BoundTable, path: 'time' | 'end'): Expr => {
     const own = binding.timing[path];
     if (own) return replaceItem(own, rowOf(binding));
     throw new QueryError(
@@ -170,7 +170,7 @@ function temporalTest(term: TermOf<'meets' | 'precedes'>, holds: boolean, transl
 }
 
 /** Gives the test that a condition is true, or with `holds` false, that it is false. Undefined for other terms. */
-export function conditionOf(term: Term, holds: boolean, translator: Translator): Expr | undefined {
+export function conditionOf(term: SqlTerm, holds: boolean, translator: Translator): Expr | undefined {
   if (term.kind === 'operation') return operationTest(term, holds, translator);
   if (term.kind === 'subquery') return subqueryTest(term, holds, translator);
   if (term.kind === 'meets' || term.kind === 'precedes') return temporalTest(term, holds, translator);

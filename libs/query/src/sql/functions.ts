@@ -1,6 +1,16 @@
 import { FUNCTIONS, type FunctionDefinition } from '#functions';
 import { EMPTY, type Expr, type Place } from '#plan';
-import { arithmetic, arityOf, call, checkedCall, choice, compare, literal, strictly, type Arity } from '../build.js';
+import {
+  arithmetic,
+  arityOf,
+  call,
+  checkedCall,
+  choice,
+  compare,
+  literal,
+  strictly,
+  type Arity,
+} from '../expressions/build.js';
 import { divide } from './translator.js';
 
 interface SqlFunction {

@@ -1,6 +1,6 @@
 import { EMPTY, QueryError, type Expr } from '#plan';
-import { arithmetic, checkedCall, compare, inDegrees } from '../build.js';
-import type { Term, TermOf } from './syntax.js';
+import { arithmetic, checkedCall, compare, inDegrees } from '../expressions/build.js';
+import type { SqlTerm, TermOf } from './syntax.js';
 import { anyPasses, verdict, type Translator } from './translator.js';
 
 /* ADQL's geometry is translated to calls of the sky: functions, which the planner and the indexes understand. */
@@ -24,7 +24,7 @@ export const GEOMETRY_FUNCTIONS = [
   'coord2',
 ];
 
-function nameOf(term: Term): string | undefined {
+function nameOf(term: SqlTerm): string | undefined {
   return term.kind === 'call' ? term.name.toLowerCase() : undefined;
 }
 
@@ -47,7 +47,7 @@ function numbersOf({ operands }: TermOf<'call'>, translator: Translator): Expr[]
   });
 }
 
-function figureOf(term: Term, translator: Translator): Figure {
+function figureOf(term: SqlTerm, translator: Translator): Figure {
   const kind = FIGURES.find((figure) => figure === nameOf(term));
   if (!kind || term.kind !== 'call')
     throw new QueryError(
@@ -66,7 +66,7 @@ function figureOf(term: Term, translator: Translator): Figure {
   throw new QueryError(`${kind.toUpperCase()} takes ${wanted[kind]}, in degrees.`, term.at);
 }
 
-export function isGeometryTest(term: Term): term is TermOf<'call'> & { readonly name: 'contains' | 'intersects' } {
+export function isGeometryTest(term: SqlTerm): term is TermOf<'call'> & { readonly name: 'contains' | 'intersects' } {
   return nameOf(term) === 'contains' || nameOf(term) === 'intersects';
 }
 

@@ -14,10 +14,10 @@ import {
   type WindowAggregate,
   type WindowSpec,
 } from '#plan';
-import { numberIn, windowValue } from '../build.js';
+import { numberIn, windowValue } from '../expressions/build.js';
 import { faultOfOverlap } from '../limits.js';
 import { isWindow } from './calls.js';
-import { meaningsOf, type Select, type Term, type TermOf } from './syntax.js';
+import { meaningsOf, type Select, type SqlTerm, type TermOf } from './syntax.js';
 import type { Translator } from './translator.js';
 
 const WINDOW_COLUMNS = new Map([
@@ -111,14 +111,14 @@ export class Grouping {
     return this.ofRows.with({ groups: { aggregate: (aggregate) => this.#add(aggregate), named } });
   }
 
-  #aliased({ names }: TermOf<'name'>): Term | undefined {
+  #aliased({ names }: TermOf<'name'>): SqlTerm | undefined {
     return names.length === 1
       ? meaningsOf(names[0], this.select.selected, ({ alias }) => alias?.text).at(0)?.term
       : undefined;
   }
 
   /** Translates a key. A number is a position in the SELECT list. An alias counts unless a column has that name too. */
-  #keyOf(term: Term): Expr {
+  #keyOf(term: SqlTerm): Expr {
     const place = term.kind === 'constant' ? numberIn(term.value) : undefined;
     if (place !== undefined) {
       const selected = this.select.selected[Number(place) - 1] as Select['selected'][number] | undefined;

@@ -5,7 +5,7 @@ import type { Table, Timing } from '../tables.js';
 import { meaningsOf, type Name } from './syntax.js';
 
 /** A table in a FROM clause. Until the plan is made, `variable` stands for its row. */
-export interface Binding {
+export interface BoundTable {
   readonly alias: Name;
   readonly variable: number;
   readonly table: Table;
@@ -38,7 +38,7 @@ export function findTable(name: Name, tables: readonly Table[]): Table {
   throw ambiguity(name, spellings);
 }
 
-export function rowOf({ variable }: Binding): Expr {
+export function rowOf({ variable }: BoundTable): Expr {
   return { kind: 'variable', variable };
 }
 
@@ -62,13 +62,13 @@ export function pathInto(input: Expr, names: readonly Name[], known: readonly Fi
 }
 
 /** The tables that a SELECT can name: its own, and then those of the one around it. */
-export class Names {
+export class NameScope {
   constructor(
-    readonly bindings: readonly Binding[],
-    private readonly outer?: Names,
+    readonly bindings: readonly BoundTable[],
+    private readonly outer?: NameScope,
   ) {}
 
-  find(alias: Name): Binding | undefined {
+  find(alias: Name): BoundTable | undefined {
     return meaningsOf(alias, this.bindings, (binding) => binding.alias.text).at(0) ?? this.outer?.find(alias);
   }
 
@@ -78,7 +78,7 @@ export class Names {
     return binding?.children ?? this.outer?.childrenOf(variable) ?? [];
   }
 
-  require(alias: Name): Binding {
+  require(alias: Name): BoundTable {
     const binding = this.find(alias);
     const known = this.bindings.map((own) => own.alias.text);
     if (!binding) throw new QueryError(`FROM has no table "${alias.text}".${suggest(alias.text, known)}`, alias.at);
@@ -98,7 +98,7 @@ export class Names {
     return pathInto(rowOf(binding), own, binding.children);
   }
 
-  #ownerOf(name: Name): Binding {
+  #ownerOf(name: Name): BoundTable {
     const bindings = this.bindings.filter(({ merged }) => meaningsOf(name, merged, ({ text }) => text).length === 0);
     if (bindings.length === 1 && !this.outer) return bindings[0];
     const owners = bindings.filter(({ children }) => meaningsOf(name, children, writtenName).length > 0);

@@ -1,5 +1,5 @@
 import { parseName, seesName, TermParser } from './parse-term.js';
-import { EVENT_TYPE, type Name, type Select, type Selected, type Source } from './syntax.js';
+import { EVENT_TYPE, type Name, type Select, type Selected, type FromItem } from './syntax.js';
 import type { Tokens } from './tokens.js';
 
 /** These words may follow a table or a column, so without AS they are no alias. */
@@ -41,13 +41,13 @@ function parseInParentheses(tokens: Tokens): Select {
   return tokens.closed(parseSelect(tokens));
 }
 
-function parseSources(tokens: Tokens, terms: TermParser): Source[] {
-  const item = (isLeft: boolean): Source => {
+function parseFrom(tokens: Tokens, terms: TermParser): FromItem[] {
+  const item = (isLeft: boolean): FromItem => {
     const { at } = tokens.peek();
     const table = tokens.sees('(') ? parseInParentheses(tokens) : parseTableName(tokens, 'a stream or catalogue');
     return { table, alias: parseAlias(tokens), isLeft, at };
   };
-  const joined = (own: Source): Source => {
+  const joined = (own: FromItem): FromItem => {
     if (!tokens.take('USING', '('))
       return { ...own, on: tokens.take('ON') ? terms.term() : tokens.expected('ON or USING') };
     return { ...own, using: tokens.closed(tokens.list(() => parseName(tokens, 'a column'))) };
@@ -92,7 +92,7 @@ export function parseSelect(tokens: Tokens, isRule = false): Select {
     if (eventType) tokens.expect('AS');
     const selected = tokens.list(() => parseSelected(tokens, terms));
     if (!tokens.take('FROM')) tokens.expected('"," or FROM');
-    const from = parseSources(tokens, terms);
+    const from = parseFrom(tokens, terms);
     const where = tokens.take('WHERE') ? terms.term() : undefined;
     const groups = tokens.take('GROUP', 'BY') ? tokens.list(() => terms.term()) : [];
     const having = tokens.take('HAVING') ? terms.term() : undefined;

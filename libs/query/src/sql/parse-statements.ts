@@ -3,10 +3,10 @@ import { QUERY_LIMITS } from '../limits.js';
 import { parseSelect, parseTableName } from './parse-select.js';
 import { parseStreamSettings, type DeclaredSettings } from './parse-stream.js';
 import { TermParser } from './parse-term.js';
-import { EVENT_TYPE, meaningsOf, type Name, type Rule, type Select, type TermOf } from './syntax.js';
+import { EVENT_TYPE, meaningsOf, type Name, type RuleClauses, type Select, type TermOf } from './syntax.js';
 import { Tokens } from './tokens.js';
 
-type Meaning =
+type StatementBody =
   | { readonly kind: 'query' }
   | {
       readonly kind: 'create';
@@ -31,12 +31,12 @@ type Meaning =
     };
 
 /** A statement of a script. Its `text` is padded, so that its lines and columns are those of the whole script. */
-export type Statement = Meaning & { readonly text: string; readonly at: Place };
+export type Statement = StatementBody & { readonly text: string; readonly at: Place };
 
-interface Parsed {
-  readonly meaning: Meaning;
+interface ParsedStatement {
+  readonly meaning: StatementBody;
   readonly select?: Select;
-  readonly rule?: Rule;
+  readonly rule?: RuleClauses;
 }
 
 /** In dQUOB's papers, a lone name selects that stream's events or, if it is a new type, all that the rule reads. */
@@ -46,9 +46,9 @@ function withWholeEvents(select: Select): Select {
   if (others.length > 0 || select.eventType || only.alias || term.kind !== 'name' || term.names.length > 1)
     return select;
   const [item] = meaningsOf(term.names[0], select.from, ({ table }) => ('text' in table ? table.text : undefined));
-  const allOf = (...names: Name[]): Select['selected'] => [{ ...only, term: { ...term, kind: 'all', names } }];
-  if (item) return { ...select, selected: allOf(item.alias ?? term.names[0]) };
-  return EVENT_TYPE.test(term.names[0].text) ? { ...select, eventType: term.names[0], selected: allOf() } : select;
+  const whole = (...names: Name[]): Select['selected'] => [{ ...only, term: { ...term, kind: 'all', names } }];
+  if (item) return { ...select, selected: whole(item.alias ?? term.names[0]) };
+  return EVENT_TYPE.test(term.names[0].text) ? { ...select, eventType: term.names[0], selected: whole() } : select;
 }
 
 function parseAction(tokens: Tokens): TermOf<'call'> {
@@ -58,7 +58,7 @@ function parseAction(tokens: Tokens): TermOf<'call'> {
   return new TermParser(tokens, () => parseSelect(tokens)).call(name, at);
 }
 
-function parseCreate(tokens: Tokens): Parsed {
+function parseCreate(tokens: Tokens): ParsedStatement {
   const replace = tokens.take('OR', 'REPLACE');
   if (!replace && tokens.take('STREAM')) {
     const ifNotExists = tokens.take('IF', 'NOT', 'EXISTS');
@@ -79,7 +79,7 @@ function parseCreate(tokens: Tokens): Parsed {
   return { meaning: { ...meaning, eventType: select.eventType?.text }, select, rule: { on, action } };
 }
 
-function parseDrop(tokens: Tokens): Parsed {
+function parseDrop(tokens: Tokens): ParsedStatement {
   tokens.take('MATERIALIZED');
   const word = tokens.takeAny('STREAM', 'VIEW', 'RULE') ?? tokens.expected('STREAM, VIEW or RULE');
   const noun = word.toLowerCase() as Lowercase<typeof word>;
@@ -89,10 +89,10 @@ function parseDrop(tokens: Tokens): Parsed {
 }
 
 /** Parses one statement, and the semicolons after it. */
-export function parseStatement(tokens: Tokens): Parsed {
+export function parseStatement(tokens: Tokens): ParsedStatement {
   if (['INSERT', 'UPDATE', 'DELETE'].some((word) => tokens.sees(word)))
     tokens.fail('Items are added by publishing them, and never change.');
-  const parsed: Parsed = tokens.take('CREATE')
+  const parsed: ParsedStatement = tokens.take('CREATE')
     ? parseCreate(tokens)
     : tokens.take('DROP')
       ? parseDrop(tokens)

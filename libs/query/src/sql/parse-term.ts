@@ -1,8 +1,8 @@
 import { parseNumeric } from '#batch';
 import { EMPTY, QueryError, type Expr, type Place } from '#plan';
-import { literal } from '../build.js';
+import { literal } from '../expressions/build.js';
 import { QUERY_LIMITS, TOO_DEEP } from '../limits.js';
-import type { Argument, Name, Operator, Select, Term, TermOf, TypeName } from './syntax.js';
+import type { CallArgument, Name, SqlOperator, Select, SqlTerm, TermOf, TypeName } from './syntax.js';
 import type { Tokens } from './tokens.js';
 
 /** Few words are reserved, since astronomers' columns have names such as `dec`, `time`, `end` and `group`. */
@@ -38,17 +38,17 @@ export function parseTypeName(tokens: Tokens): TypeName {
 }
 
 /** Gives the location and depth of a term with these operands, and refuses one that nests too deeply. */
-function above(operands: readonly (Term | undefined)[], at: Place, levels = 1): { at: Place; depth: number } {
+function above(operands: readonly (SqlTerm | undefined)[], at: Place, levels = 1): { at: Place; depth: number } {
   const depth = levels + operands.reduce((deepest, operand) => Math.max(deepest, operand?.depth ?? 0), 0);
   if (depth > QUERY_LIMITS.nesting) throw new QueryError(TOO_DEEP, at);
   return { at, depth };
 }
 
-function constant(value: Expr, at: Place): Term {
+function constant(value: Expr, at: Place): SqlTerm {
   return { kind: 'constant', value, at, depth: 0 };
 }
 
-function operation(operator: Operator, operands: readonly Term[], at = operands[0].at): Term {
+function operation(operator: SqlOperator, operands: readonly SqlTerm[], at = operands[0].at): SqlTerm {
   const levels = operator === 'case' ? Math.ceil(operands.length / 2) : 1;
   return { kind: 'operation', operator, operands, ...above(operands, at, levels) };
 }
@@ -60,7 +60,7 @@ export class TermParser {
     private readonly parseSelect: () => Select,
   ) {}
 
-  term(): Term {
+  term(): SqlTerm {
     return this.tokens.nested(() => this.#logic('or', () => this.#logic('and', () => this.#negation())));
   }
 
@@ -77,25 +77,25 @@ export class TermParser {
     return { kind: 'call', name, operands, filter, ...above([...values, filter], at, levels) };
   }
 
-  #argument(): Argument {
+  #argument(): CallArgument {
     const name = this.tokens.sees('', '=>') ? parseName(this.tokens, "a parameter's name", true) : undefined;
     if (name) this.tokens.expect('=>');
     return { name, value: this.term() };
   }
 
-  #logic(operator: 'and' | 'or', parse: () => Term): Term {
+  #logic(operator: 'and' | 'or', parse: () => SqlTerm): SqlTerm {
     const operands = [parse()];
     // One of dQUOB's papers ends a rule's condition with "and".
     while (this.tokens.take(operator.toUpperCase()) && !this.tokens.sees('THEN', 'FUNC')) operands.push(parse());
     return operands.length === 1 ? operands[0] : operation(operator, operands);
   }
 
-  #negation(): Term {
+  #negation(): SqlTerm {
     const { at } = this.tokens.peek();
     return this.tokens.take('NOT') ? operation('not', [this.tokens.nested(() => this.#negation())], at) : this.#test();
   }
 
-  #test(): Term {
+  #test(): SqlTerm {
     const { tokens } = this;
     let term = this.#comparison();
     while (tokens.take('IS')) {
@@ -104,14 +104,14 @@ export class TermParser {
         tokens.takeAny('NULL', 'UNKNOWN', 'TRUE', 'FALSE', 'DISTINCT') ??
         tokens.expected('NULL, TRUE, FALSE or DISTINCT FROM');
       if (what === 'DISTINCT') tokens.expect('FROM');
-      const operator = `is ${what === 'UNKNOWN' ? 'null' : what.toLowerCase()}` as Operator;
+      const operator = `is ${what === 'UNKNOWN' ? 'null' : what.toLowerCase()}` as SqlOperator;
       term = operation(operator, what === 'DISTINCT' ? [term, this.#comparison()] : [term]);
       if (isNegated) term = operation('not', [term]);
     }
     return term;
   }
 
-  #comparison(): Term {
+  #comparison(): SqlTerm {
     const { tokens } = this;
     if (tokens.sees('', 'MEETS') || tokens.sees('', 'PRECEDES')) return this.#temporal();
     const left = this.#membership();
@@ -124,7 +124,7 @@ export class TermParser {
       : term;
   }
 
-  #temporal(): Term {
+  #temporal(): SqlTerm {
     const { tokens } = this;
     const first = parseName(tokens, 'a stream');
     const kind = tokens.takeAny('MEETS', 'PRECEDES') === 'MEETS' ? 'meets' : 'precedes';
@@ -133,7 +133,7 @@ export class TermParser {
     return { kind, events, within, ...above([within], first.at) };
   }
 
-  #membership(): Term {
+  #membership(): SqlTerm {
     const { tokens } = this;
     const left = this.#concatenation();
     const isNegated = ['BETWEEN', 'IN', 'LIKE', 'ILIKE'].some((word) => tokens.sees('NOT', word)) && tokens.take('NOT');
@@ -143,13 +143,13 @@ export class TermParser {
     return isNegated ? operation('not', [term]) : term;
   }
 
-  #between(left: Term): Term {
+  #between(left: SqlTerm): SqlTerm {
     const low = this.#concatenation();
     this.tokens.expect('AND');
     return operation('between', [left, low, this.#concatenation()]);
   }
 
-  #in(left: Term): Term {
+  #in(left: SqlTerm): SqlTerm {
     const { tokens } = this;
     tokens.expect('(');
     if (tokens.sees('SELECT'))
@@ -157,26 +157,26 @@ export class TermParser {
     return tokens.closed(operation('in', [left, ...tokens.list(() => this.term())]));
   }
 
-  #like(left: Term, word: 'LIKE' | 'ILIKE'): Term {
+  #like(left: SqlTerm, word: 'LIKE' | 'ILIKE'): SqlTerm {
     const pattern = this.#concatenation();
     const escape = this.tokens.take('ESCAPE') ? this.#concatenation() : constant(literal('\\'), left.at);
     return operation(word === 'LIKE' ? 'like' : 'ilike', [left, pattern, escape]);
   }
 
-  #concatenation(): Term {
-    const operands: Term[] = [];
+  #concatenation(): SqlTerm {
+    const operands: SqlTerm[] = [];
     do operands.push(this.#chain(['+', '-'], () => this.#chain(['*', '/', '%'], () => this.#signed())));
     while (this.tokens.take('||'));
     return operands.length === 1 ? operands[0] : operation('||', operands);
   }
 
-  #chain(operators: Operator[], parse: () => Term): Term {
+  #chain(operators: SqlOperator[], parse: () => SqlTerm): SqlTerm {
     let term = parse();
     for (let operator; (operator = this.tokens.takeAny(...operators));) term = operation(operator, [term, parse()]);
     return term;
   }
 
-  #signed(): Term {
+  #signed(): SqlTerm {
     const { tokens } = this;
     const { at } = this.tokens.peek();
     const sign = tokens.takeAny('+', '-');
@@ -193,7 +193,7 @@ export class TermParser {
     }
   }
 
-  #primary(): Term {
+  #primary(): SqlTerm {
     const { tokens } = this;
     const { kind, text, at } = this.tokens.peek();
     if (kind === 'string') return constant(literal(tokens.next().text), at);
@@ -226,7 +226,7 @@ export class TermParser {
     return this.#named(at);
   }
 
-  #named(at: Place): Term {
+  #named(at: Place): SqlTerm {
     const { tokens } = this;
     const names = [parseName(this.tokens, 'a value')];
     while (tokens.take('.')) {
@@ -237,10 +237,10 @@ export class TermParser {
     return this.call(names.map(({ text }) => text).join('.'), at);
   }
 
-  #case(at: Place): Term {
+  #case(at: Place): SqlTerm {
     const { tokens } = this;
     const subject = tokens.sees('WHEN') ? undefined : this.term();
-    const operands: Term[] = [];
+    const operands: SqlTerm[] = [];
     do {
       tokens.expect('WHEN');
       operands.push(subject ? operation('=', [subject, this.term()]) : this.term());

@@ -10,13 +10,13 @@ import {
   type Place,
   type WindowSpec,
 } from '#plan';
-import { call, filtered, guarded } from '../build.js';
-import { indexCatalogs } from '../index-catalogs.js';
+import { call, filtered, guarded } from '../expressions/build.js';
+import { indexCatalogs } from '../passes/index-catalogs.js';
 import { planJoin } from '../join/plan-join.js';
-import type { Binding } from './names.js';
+import type { BoundTable } from './names.js';
 
 /** A table with the conditions of its LEFT JOIN, if it has one. */
-export interface FromTable extends Binding {
+export interface FromTable extends BoundTable {
   /** The plan that yields a stream's items. */
   readonly plan: LogicalPlan;
   readonly leftOn?: readonly Expr[];
@@ -26,7 +26,7 @@ export interface FromTable extends Binding {
 type Lateness = Pick<WindowSpec & { over: 'time' }, 'lateness' | 'isLatenessDeclared'>;
 
 /** The streams of a FROM clause, joined and filtered. */
-export interface Rows {
+export interface FromRows {
   readonly plan: LogicalPlan;
   readonly hasCatalogs: boolean;
   /** Rewrites an expression over the tables for a row of the plan, with a value for each match in the catalogues. */
@@ -39,7 +39,7 @@ function planStreams(
   streams: readonly FromTable[],
   tests: readonly Expr[],
   reads: readonly Expr[],
-): Omit<Rows, 'hasCatalogs'> {
+): Omit<FromRows, 'hasCatalogs'> {
   const timeIn = (time: Expr, { variable }: FromTable): Expr => substitute(time, variable, ITEM);
   if (streams.length === 1) {
     const [{ timing }] = streams;
@@ -72,7 +72,7 @@ function overCatalogs(catalogs: readonly FromTable[], tests: readonly Expr[], bo
 }
 
 /** Plans a FROM clause with its tests. `reads` are the expressions that will be given to `each`. */
-export function planFrom(tables: readonly FromTable[], tests: readonly Expr[], reads: readonly Expr[]): Rows {
+export function planFrom(tables: readonly FromTable[], tests: readonly Expr[], reads: readonly Expr[]): FromRows {
   const streams = tables.filter(({ table }) => table.kind === 'stream');
   const catalogs = tables.filter(({ table }) => table.kind === 'catalog');
   if (streams.length === 0)
@@ -83,10 +83,6 @@ export function planFrom(tables: readonly FromTable[], tests: readonly Expr[], r
   const later = [...tests.filter(isOfCatalog), ...catalogs.flatMap(({ leftOn = [] }) => leftOn), ...reads];
   const own = tests.filter((test) => !isOfCatalog(test)).map(indexCatalogs);
   const { plan, each, latenessOf } = planStreams(streams, own, later);
-  return {
-    plan,
-    hasCatalogs: catalogs.length > 0,
-    each: (expr) => each(indexCatalogs(overCatalogs(catalogs, tests, expr))),
-    latenessOf,
-  };
+  const eachMatch = (expr: Expr): Expr => each(indexCatalogs(overCatalogs(catalogs, tests, expr)));
+  return { plan, hasCatalogs: catalogs.length > 0, each: eachMatch, latenessOf };
 }

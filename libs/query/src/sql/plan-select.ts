@@ -16,23 +16,23 @@ import {
   type Place,
   type Window,
 } from '#plan';
-import { compare, filtered } from '../build.js';
-import { indexCatalogs } from '../index-catalogs.js';
+import { compare, filtered } from '../expressions/build.js';
+import { indexCatalogs } from '../passes/index-catalogs.js';
 import { QUERY_LIMITS, TOO_DEEP, TOO_MANY_PARTS } from '../limits.js';
-import type { PluginLibrary } from '../plugin-library.js';
+import type { PluginLibrary } from '../plugins/library.js';
 import type { Table } from '../tables.js';
 import { bindTable } from './bind-table.js';
 import { translateCall } from './calls.js';
 import { conditionOf } from './conditions.js';
 import { Grouping } from './grouping.js';
-import { findTable, Names, pathInto, rowOf } from './names.js';
-import { planFrom, type FromTable, type Rows } from './plan-from.js';
+import { findTable, NameScope, pathInto, rowOf } from './names.js';
+import { planFrom, type FromTable, type FromRows } from './plan-from.js';
 import { resultRowOf } from './result-row.js';
-import { meaningsOf, type Name, type Select, type Source } from './syntax.js';
+import { meaningsOf, type Name, type Select, type FromItem } from './syntax.js';
 import { Translator } from './translator.js';
 
 /** Plans the window of a GROUP BY. With catalogues an item may give several rows, which are built before grouping. */
-function planWindow(rows: Rows, { window, keys, aggregates }: Grouping): Window {
+function planWindow(rows: FromRows, { window, keys, aggregates }: Grouping): Window {
   const content: Expr[] = [];
   const read = (value: Expr): Expr => {
     if (!rows.hasCatalogs) return rows.each(value);
@@ -75,17 +75,12 @@ export class SelectPlanner {
 
   /** Plans one SELECT. `outerViews` are the views of the WITH clauses around it. */
   plan(select: Select, outerViews: readonly Table[] = []): Construct {
-    const views = select.views.reduce(
-      (known, [name, own]) => [this.#viewOf(name.text, own, known), ...known],
-      outerViews,
-    );
+    let views = outerViews;
+    for (const [name, own] of select.views) views = [this.#viewOf(name.text, own, views), ...views];
     const bindings = this.#bindAll(select.from, views);
-    const translator = this.translatorFor(new Names(bindings), views);
+    const translator = this.translatorFor(new NameScope(bindings), views);
     const conditions = select.from.map((item, i) => this.#conditionsOf(item, bindings.slice(0, i + 1), views));
-    const tables = bindings.map((binding, i) => ({
-      ...binding,
-      leftOn: select.from[i].isLeft ? conditions[i] : undefined,
-    }));
+    const tables = bindings.map((own, i) => ({ ...own, leftOn: select.from[i].isLeft ? conditions[i] : undefined }));
     const tests = [
       ...conditions.filter((_, i) => !select.from[i].isLeft).flat(),
       ...(select.where ? conjunctsOf(translator.test(select.where)) : []),
@@ -112,17 +107,17 @@ export class SelectPlanner {
     return bindTable({ kind: 'stream', name: '' }, use, []);
   }
 
-  translatorFor(names: Names, views: readonly Table[] = []): Translator {
-    const enter = (select: Select): Names => {
+  translatorFor(names: NameScope, views: readonly Table[] = []): Translator {
+    const enter = (select: Select): NameScope => {
       const bindings = this.#bindAll(select.from, views);
       if (bindings.length > 1 || bindings[0].table.kind !== 'catalog' || select.groups.length > 0 || select.having)
         throw new QueryError(
           'A SELECT in a condition reads one catalogue, without groups. To combine streams, join them.',
           select.at,
         );
-      return new Names(bindings, names);
+      return new NameScope(bindings, names);
     };
-    const enterMember = (at: Place): Names => new Names([this.bindUnnamed(at)], names);
+    const enterMember = (at: Place): NameScope => new NameScope([this.bindUnnamed(at)], names);
     const context = { names, plugins: this.plugins, newVariable: () => ++this.#variables, enter, enterMember };
     return new Translator(context, { condition: conditionOf, call: translateCall });
   }
@@ -137,7 +132,7 @@ export class SelectPlanner {
     return { kind: 'stream', name, view: () => plan };
   }
 
-  #bindAll(items: readonly Source[], views: readonly Table[]): FromTable[] {
+  #bindAll(items: readonly FromItem[], views: readonly Table[]): FromTable[] {
     if (items.length > QUERY_LIMITS.tables)
       throw new QueryError(`FROM can have at most ${QUERY_LIMITS.tables} tables.`, items[0].at);
     const taken: Name[] = [];
@@ -152,9 +147,9 @@ export class SelectPlanner {
   }
 
   /** Translates the ON or USING of a table, which is the last of `bindings`. */
-  #conditionsOf({ on, using = [] }: Source, bindings: readonly FromTable[], views: readonly Table[]): Expr[] {
-    if (on) return conjunctsOf(this.translatorFor(new Names(bindings), views).test(on));
-    const before = new Names(bindings.slice(0, -1));
+  #conditionsOf({ on, using = [] }: FromItem, bindings: readonly FromTable[], views: readonly Table[]): Expr[] {
+    if (on) return conjunctsOf(this.translatorFor(new NameScope(bindings), views).test(on));
+    const before = new NameScope(bindings.slice(0, -1));
     const own = bindings[bindings.length - 1];
     return using.map((name) => compare('=', before.column([name]), pathInto(rowOf(own), [name], own.children)));
   }

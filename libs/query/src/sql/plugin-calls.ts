@@ -9,8 +9,8 @@ import {
   type Manifest,
   type PluginUse,
 } from '#plan';
-import { defaultVersions, findPlugin, type PluginLibrary } from '../plugin-library.js';
-import { parametersOf, type Argument } from '../plugin-parameters.js';
+import { defaultVersions, findPlugin, type PluginLibrary } from '../plugins/library.js';
+import { parametersOf, type PluginArgument } from '../plugins/parameters.js';
 import { meaningsOf, type TermOf } from './syntax.js';
 import type { Translator } from './translator.js';
 
@@ -44,7 +44,7 @@ export function bindExport(
 ): { use: PluginUse; operands: Expr[] } {
   const [{ inputs }] = spec.streams;
   const names = [...inputs, ...spec.parameters].map(({ name }) => name);
-  const given = new Map<string, Argument>();
+  const given = new Map<string, PluginArgument>();
   const usage = `${spec.name}(${names.join(', ')}) of ${labelOf(manifest)}`;
   operands.forEach(({ name, value }, i) => {
     if (!name && operands[i - 1]?.name)

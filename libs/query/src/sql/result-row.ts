@@ -1,6 +1,6 @@
 import { pathFrom, type Expr, type Step } from '#plan';
 import { rowOf } from './names.js';
-import type { Selected, Term } from './syntax.js';
+import type { Selected, SqlTerm } from './syntax.js';
 import type { Translator } from './translator.js';
 
 /** These steps reach all attributes and all child elements. */
@@ -9,7 +9,7 @@ const CONTENT: readonly Step[] = [
   { axis: 'child', node: 'element', predicates: [] },
 ];
 
-function ownNameOf(term: Term): string | undefined {
+function ownNameOf(term: SqlTerm): string | undefined {
   if (term.kind === 'name') return term.names[term.names.length - 1].text;
   return term.kind === 'field' ? term.name.text : term.kind === 'cast' ? ownNameOf(term.input) : undefined;
 }

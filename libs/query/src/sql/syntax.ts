@@ -6,26 +6,31 @@ export interface Name {
   readonly at: Place;
 }
 
-export interface Argument {
+export interface CallArgument {
   /** The argument's name, as in `size => 5`. */
   readonly name?: Name;
-  readonly value: Term;
+  readonly value: SqlTerm;
 }
 
 /** An expression as it is written. `depth` is how deep its translation nests. */
-export type Term = { readonly at: Place; readonly depth: number } & (
+export type SqlTerm = { readonly at: Place; readonly depth: number } & (
   | { readonly kind: 'constant'; readonly value: Expr }
   /** A column, with the table before it or the nested fields after it. */
   | { readonly kind: 'name'; readonly names: readonly Name[] }
   /** All columns, written as `*` or `names.*`. */
   | { readonly kind: 'all'; readonly names: readonly Name[] }
-  | { readonly kind: 'field'; readonly input: Term; readonly name: Name }
-  | { readonly kind: 'operation'; readonly operator: Operator; readonly operands: readonly Term[] }
-  | { readonly kind: 'call'; readonly name: string; readonly operands: readonly Argument[]; readonly filter?: Term }
-  | { readonly kind: 'cast'; readonly input: Term; readonly type: TypeName }
+  | { readonly kind: 'field'; readonly input: SqlTerm; readonly name: Name }
+  | { readonly kind: 'operation'; readonly operator: SqlOperator; readonly operands: readonly SqlTerm[] }
+  | {
+      readonly kind: 'call';
+      readonly name: string;
+      readonly operands: readonly CallArgument[];
+      readonly filter?: SqlTerm;
+    }
+  | { readonly kind: 'cast'; readonly input: SqlTerm; readonly type: TypeName }
   /** A SELECT after `EXISTS` or, if there is a `member`, after `IN`. */
-  | { readonly kind: 'subquery'; readonly select: Select; readonly member?: Term }
-  | { readonly kind: 'meets' | 'precedes'; readonly events: readonly [Name, Name]; readonly within?: Term }
+  | { readonly kind: 'subquery'; readonly select: Select; readonly member?: SqlTerm }
+  | { readonly kind: 'meets' | 'precedes'; readonly events: readonly [Name, Name]; readonly within?: SqlTerm }
 );
 
 /** A type as it is written, with the numbers in its brackets. */
@@ -34,10 +39,10 @@ export interface TypeName extends Name {
   readonly isVarying: boolean;
 }
 
-export type TermOf<Kind extends Term['kind']> = Term & { readonly kind: Kind };
+export type TermOf<Kind extends SqlTerm['kind']> = SqlTerm & { readonly kind: Kind };
 
 /** The operands of `case` are each condition and its value, and then the ELSE. `like` has text, pattern and escape. */
-export type Operator =
+export type SqlOperator =
   | 'and'
   | 'or'
   | 'not'
@@ -61,16 +66,16 @@ export type Operator =
   | 'array';
 
 export interface Selected {
-  readonly term: Term;
+  readonly term: SqlTerm;
   readonly alias?: Name;
   readonly text: string;
 }
 
-export interface Source {
+export interface FromItem {
   readonly table: Name | Select;
   readonly alias?: Name;
   readonly isLeft: boolean;
-  readonly on?: Term;
+  readonly on?: SqlTerm;
   readonly using?: readonly Name[];
   readonly at: Place;
 }
@@ -80,17 +85,17 @@ export interface Select {
   /** The type of event that a rule's results have. */
   readonly eventType?: Name;
   readonly selected: readonly Selected[];
-  readonly from: readonly Source[];
-  readonly where?: Term;
-  readonly groups: readonly Term[];
-  readonly having?: Term;
+  readonly from: readonly FromItem[];
+  readonly where?: SqlTerm;
+  readonly groups: readonly SqlTerm[];
+  readonly having?: SqlTerm;
   readonly at: Place;
 }
 
 /** Matches the names that dQUOB's papers give to types of event. */
 export const EVENT_TYPE = /_ev(?:ent)?$/i;
 
-export interface Rule {
+export interface RuleClauses {
   readonly on: readonly Name[];
   readonly action?: TermOf<'call'>;
 }

@@ -1,22 +1,22 @@
 import { FUNCTIONS } from '#functions';
 import { allOf, EMPTY, partsOf, QueryError, type Expr, type Place, type WindowAggregate } from '#plan';
-import { arithmetic, call, choice, compare, literal, numberIn, strictly } from '../build.js';
+import { arithmetic, call, choice, compare, literal, numberIn, strictly } from '../expressions/build.js';
 import { QUERY_LIMITS, TOO_MANY_PARTS } from '../limits.js';
-import type { PluginLibrary } from '../plugin-library.js';
+import type { PluginLibrary } from '../plugins/library.js';
 import { mayBeSeveral, membersOf, OR_NULL } from './arrays.js';
 import { castTo } from './casts.js';
-import { pathInto, rowOf, type Names } from './names.js';
-import type { Select, Term, TermOf } from './syntax.js';
+import { pathInto, rowOf, type NameScope } from './names.js';
+import type { Select, SqlTerm, TermOf } from './syntax.js';
 
 /** What the translation of a term needs to know of the SELECT that the term is in. */
-interface Surroundings {
-  readonly names: Names;
+interface SelectContext {
+  readonly names: NameScope;
   readonly plugins: PluginLibrary;
   newVariable(): number;
   /** Gives the scope inside a SELECT that stands in a condition. */
-  enter(select: Select): Names;
+  enter(select: Select): NameScope;
   /** Gives the scope inside an array's brackets. */
-  enterMember(at: Place): Names;
+  enterMember(at: Place): NameScope;
   /** This is absent where no aggregate is allowed. */
   readonly groups?: {
     aggregate(aggregate: WindowAggregate): Expr;
@@ -26,9 +26,9 @@ interface Surroundings {
 }
 
 /** The translations of conditions and calls. They are passed in, since they recurse through the Translator. */
-interface Rules {
+interface Translations {
   /** Gives undefined for a term that is no condition. */
-  condition(term: Term, holds: boolean, translator: Translator): Expr | undefined;
+  condition(term: SqlTerm, holds: boolean, translator: Translator): Expr | undefined;
   call(term: TermOf<'call'>, translator: Translator): Expr;
 }
 
@@ -62,23 +62,27 @@ export function divide(operator: 'div' | 'idiv' | 'mod', left: Expr, right: Expr
  * condition has one test for being true and another for being false; for NULL, both fail.
  */
 export class Translator {
-  readonly #known = { value: new Map<Term, Expr>(), true: new Map<Term, Expr>(), false: new Map<Term, Expr>() };
+  readonly #known = {
+    value: new Map<SqlTerm, Expr>(),
+    true: new Map<SqlTerm, Expr>(),
+    false: new Map<SqlTerm, Expr>(),
+  };
 
   constructor(
-    readonly context: Surroundings,
-    private readonly rules: Rules,
+    readonly context: SelectContext,
+    private readonly rules: Translations,
   ) {}
 
-  with(changes: Partial<Surroundings>): Translator {
+  with(changes: Partial<SelectContext>): Translator {
     return new Translator({ ...this.context, ...changes }, this.rules);
   }
 
-  value(term: Term): Expr {
+  value(term: SqlTerm): Expr {
     return this.#once(this.#known.value, term, () => this.#value(term));
   }
 
   /** Gives the test that a condition is true or, with `holds` false, that it is false. */
-  test(term: Term, holds = true): Expr {
+  test(term: SqlTerm, holds = true): Expr {
     const translate = (): Expr => this.rules.condition(term, holds, this) ?? truthTest(this.value(term), holds);
     return this.#once(this.#known[`${holds}`], term, translate);
   }
@@ -92,14 +96,14 @@ export class Translator {
   }
 
   /** Caches a translation, since a term may be used several times, as the one before BETWEEN is. */
-  #once(known: Map<Term, Expr>, term: Term, translate: () => Expr): Expr {
+  #once(known: Map<SqlTerm, Expr>, term: SqlTerm, translate: () => Expr): Expr {
     const expr = known.get(term) ?? translate();
     if (partsOf(expr) > QUERY_LIMITS.parts) throw new QueryError(TOO_MANY_PARTS, term.at);
     known.set(term, expr);
     return expr;
   }
 
-  #value(term: Term): Expr {
+  #value(term: SqlTerm): Expr {
     const { names, groups } = this.context;
     switch (term.kind) {
       case 'constant':
@@ -132,7 +136,7 @@ export class Translator {
   }
 
   /** Selects an array's members by their position, or by a condition on their own fields. */
-  #members(input: Expr, choosing: Term): Expr {
+  #members(input: Expr, choosing: SqlTerm): Expr {
     if (choosing.kind === 'operation' && !VALUE_OPERATORS.includes(choosing.operator)) {
       const names = this.context.enterMember(choosing.at);
       const test = this.with({ names, groups: undefined }).test(choosing);

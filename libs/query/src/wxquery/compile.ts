@@ -1,6 +1,6 @@
 import { datasetsIn, ITEM, QueryError, type Expr, type Query } from '#plan';
 import { QUERY_LIMITS, TOO_LONG } from '../limits.js';
-import { NO_PLUGINS, type PluginLibrary } from '../plugin-library.js';
+import { NO_PLUGINS, type PluginLibrary } from '../plugins/library.js';
 import { timingOf, type Table, type Timing } from '../tables.js';
 import { ParseContext } from './parse-context.js';
 import { parseAssignment, parseSingle } from './parse-expression.js';

@@ -1,7 +1,7 @@
 import { suggest } from '#common';
 import { AGGREGATORS, FUNCTIONS } from '#functions';
 import type { Expr } from '#plan';
-import { arityOf, checkArity, checkedCall, type Arity } from '../build.js';
+import { arityOf, checkArity, checkedCall, type Arity } from '../expressions/build.js';
 import type { ParseContext } from './parse-context.js';
 import { parsePluginCall } from './parse-plugin-call.js';
 import { STREAM, WINDOW_FUNCTIONS } from './stream-calls.js';

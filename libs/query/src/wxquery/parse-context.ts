@@ -1,7 +1,7 @@
 import { suggest } from '#common';
 import { operandsOf, ownPartsOf, type Expr, type Place, type QualifiedName } from '#plan';
 import { QUERY_LIMITS, TOO_DEEP, TOO_MANY_PARTS } from '../limits.js';
-import type { PluginLibrary } from '../plugin-library.js';
+import type { PluginLibrary } from '../plugins/library.js';
 import { Bindings } from './bindings.js';
 import { Scanner } from './scanner.js';
 

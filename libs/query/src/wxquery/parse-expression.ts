@@ -45,12 +45,11 @@ function parseClauses(context: ParseContext, ordering: Ordering): Expr {
 function parseQuantified(context: ParseContext): Expr {
   const every = context.scanner.name('a quantifier') === 'every';
   const negateIfEvery = (expr: Expr): Expr => (every ? { kind: 'call', name: 'not', operands: [expr] } : expr);
-  return negateIfEvery(
-    parseBindings(context, 'some', () => {
-      context.scanner.expectKeyword('satisfies');
-      return negateIfEvery(context.single());
-    }),
-  );
+  const some = parseBindings(context, 'some', () => {
+    context.scanner.expectKeyword('satisfies');
+    return negateIfEvery(context.single());
+  });
+  return negateIfEvery(some);
 }
 
 function parseIf(context: ParseContext): Expr {

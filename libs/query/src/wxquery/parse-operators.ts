@@ -1,5 +1,5 @@
 import type { ArithmeticOperator, ComparisonOperator, Expr } from '#plan';
-import { arithmetic, literal } from '../build.js';
+import { arithmetic, literal } from '../expressions/build.js';
 import type { ParseContext } from './parse-context.js';
 import { parsePath } from './parse-path.js';
 

@@ -1,6 +1,6 @@
 import { parseNumeric } from '#batch';
 import { EMPTY, pathFrom, type Expr, type Predicate, type Step } from '#plan';
-import { literal } from '../build.js';
+import { literal } from '../expressions/build.js';
 import { parseCall } from './parse-call.js';
 import { parseConstructor } from './parse-constructor.js';
 import type { ParseContext } from './parse-context.js';

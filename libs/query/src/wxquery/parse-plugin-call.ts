@@ -10,8 +10,8 @@ import {
   type Manifest,
   type Place,
 } from '#plan';
-import { defaultOperand, findExport, findOwner, findPlugin } from '../plugin-library.js';
-import { parametersOf, type Argument } from '../plugin-parameters.js';
+import { defaultOperand, findExport, findOwner, findPlugin } from '../plugins/library.js';
+import { parametersOf, type PluginArgument } from '../plugins/parameters.js';
 import type { ParseContext } from './parse-context.js';
 import { findStream } from './stream-calls.js';
 
@@ -42,11 +42,11 @@ function inputNamesOf({ kind, streams }: ExportSpec): string[] {
   return streams.flatMap((stream) => stream.inputs.flatMap(({ name }) => [name, `${stream.name}.${name}`]));
 }
 
-function parseArguments(context: ParseContext, spec: ExportSpec): Map<string, Argument> {
+function parseArguments(context: ParseContext, spec: ExportSpec): Map<string, PluginArgument> {
   const { scanner } = context;
   const names = namesOf(spec);
   const inputNames = inputNamesOf(spec);
-  const given = new Map<string, Argument>();
+  const given = new Map<string, PluginArgument>();
   const keywords = [...names.slice(spec.kind === 'operator' ? spec.streams.length : 0), ...inputNames];
   scanner.expect('(');
   if (scanner.take(')')) return given;
@@ -93,11 +93,8 @@ export function parsePluginCall(context: ParseContext, written: string, at: Plac
     const { expr = EMPTY } = given.get(`#${index}`) ?? {};
     return findStream(expr) ? expr : lacks(`a stream as "${name}", such as stream("name")`);
   });
-  const inputs = spec.streams.flatMap((stream) =>
-    stream.inputs.map(
-      (input) =>
-        (given.get(`${stream.name}.${input.name}`) ?? given.get(input.name))?.expr ?? defaultOperand(input, at),
-    ),
-  );
+  const inputOf = (stream: string, input: FieldSpec): Expr =>
+    (given.get(`${stream}.${input.name}`) ?? given.get(input.name))?.expr ?? defaultOperand(input, at);
+  const inputs = spec.streams.flatMap((stream) => stream.inputs.map((input) => inputOf(stream.name, input)));
   return { ...call, operands: [...streams, ...inputs] };
 }

@@ -9,11 +9,11 @@ import {
   type Expr,
   type ExprOf,
 } from '#plan';
-import { filtered, splitGuards } from '../build.js';
+import { filtered, splitGuards } from '../expressions/build.js';
 import { planJoin } from '../join/plan-join.js';
-import type { JoinSource } from '../join/source.js';
+import type { JoinStream } from '../join/join-stream.js';
 import type { Timing } from '../tables.js';
-import { isAtItems, planSource } from './plan-stream.js';
+import { isAtItems, planRows } from './plan-rows.js';
 import { findStream, STREAM, type PlannedStream } from './stream-calls.js';
 
 type Loop = ExprOf<'for' | 'some'>;
@@ -23,13 +23,13 @@ function isOverStream(expr: Expr): expr is Loop {
 }
 
 /** Plans one stream of a join. It also returns the tests in the stream's predicates that mention earlier streams. */
-function sourceOf(
+function joinStreamOf(
   { variable, body }: Loop,
   input: Expr,
-  before: readonly JoinSource[],
+  before: readonly JoinStream[],
   timingOf: (stream: string) => Timing,
-): [JoinSource, Expr[]] {
-  const { plan, each } = planSource(input) ?? {};
+): [JoinStream, Expr[]] {
+  const { plan, each } = planRows(input) ?? {};
   const at = findStream(input)?.at;
   if (!plan || each?.kind !== 'item' || positionIn(body, variable))
     throw new QueryError('A join takes paths that start at stream(...), without windows or positions.', at);
@@ -52,11 +52,11 @@ export function planJoins(
   timingOf: (stream: string) => Timing,
 ): Expr | undefined {
   if (!isOverStream(outer) || !isOverStream(splitGuards(outer.body)[1])) return undefined;
-  const streams: JoinSource[] = [];
+  const streams: JoinStream[] = [];
   const tests: Expr[] = [];
   let rest: Expr = outer;
   while (isOverStream(rest)) {
-    const [joined, crossing] = sourceOf(rest, inside(rest.input), streams, timingOf);
+    const [joined, crossing] = joinStreamOf(rest, inside(rest.input), streams, timingOf);
     const [guards, body]: [Expr[], Expr] = splitGuards(rest.body);
     streams.push(joined);
     tests.push(...crossing, ...guards);

@@ -18,13 +18,13 @@ import {
   type Query,
   type ResultRoot,
 } from '#plan';
-import { finishQuery } from '../finish-query.js';
-import { indexCatalogs } from '../index-catalogs.js';
+import { finishQuery } from '../passes/finish-query.js';
+import { indexCatalogs } from '../passes/index-catalogs.js';
 import { QUERY_LIMITS, TOO_MANY_PARTS } from '../limits.js';
 import type { Timing } from '../tables.js';
 import { textOfLiteral } from './parse-constructor.js';
 import { planJoins } from './plan-joins.js';
-import { liftConditions, planSource, type Source } from './plan-source.js';
+import { liftConditions, planRows, type RowPlan } from './plan-rows.js';
 import { planWindow } from './plan-window.js';
 import { asWindowCall, findStream, isCall, STREAM, WINDOW_FUNCTIONS, type PlannedStream } from './stream-calls.js';
 
@@ -76,10 +76,10 @@ function inlineWindow({ variable, input, body }: ExprOf<'for' | 'some'>): Expr {
   return inlined;
 }
 
-function planBody(body: Expr): Source {
+function planBody(body: Expr): RowPlan {
   const window = body.kind === 'for' ? asWindowCall(body.input) : undefined;
   const planned =
-    body.kind === 'for' && window ? planWindow(inlineWindow(body), window) : (planSource(body) ?? planWindow(body));
+    body.kind === 'for' && window ? planWindow(inlineWindow(body), window) : (planRows(body) ?? planWindow(body));
   if (planned) return liftConditions(planned);
   const stream = findStream(body);
   if (!stream) throw new QueryError('The query reads no stream. Start it like this: for $p in stream("name")');

@@ -16,8 +16,8 @@ import {
   type Window,
   type WindowAggregate,
 } from '#plan';
-import { filtered, windowValue } from '../build.js';
-import { isAtItems, isPositional, markLeading, planSource, type Source } from './plan-source.js';
+import { filtered, windowValue } from '../expressions/build.js';
+import { isAtItems, isPositional, markLeading, planRows, type RowPlan } from './plan-rows.js';
 import {
   asWindowCall,
   findStream,
@@ -35,7 +35,7 @@ interface Frame extends Pick<Window, 'input' | 'window' | 'keys'> {
 }
 
 /** What an aggregate's argument yields for each row of the frame. */
-interface Contents {
+interface WindowContents {
   readonly frame: Frame;
   readonly each: Expr;
 }
@@ -45,13 +45,13 @@ function fail(message: string, near: Expr): never {
 }
 
 function frameOf({ input, window, keys }: WindowCall): Frame {
-  const planned = planSource(input);
+  const planned = planRows(input);
   if (planned?.each.kind !== 'item') return fail('A window follows a path that starts at stream(...).', input);
   return { input: planned.plan, window, keys };
 }
 
 /** Splits the path in `avg(PATH/en |...|)`. The window holds the nodes at its last predicate, or else the items. */
-function splitPath(call: WindowCall, needsValue: boolean): Contents {
+function splitPath(call: WindowCall, needsValue: boolean): WindowContents {
   const { input } = call;
   if (isCall(input, 'data')) return splitPath({ ...call, input: input.operands[0] }, true);
   if (input.kind !== 'path') return { frame: frameOf(call), each: ITEM };
@@ -88,7 +88,7 @@ function pathInWindow(members: LogicalPlan, steps: readonly Step[], needsValue: 
 }
 
 /** Plans an expression that goes through a window member by member. Gives undefined for any other. */
-function contentsOf(expr: Expr, needsValue: boolean): Contents | undefined {
+function contentsOf(expr: Expr, needsValue: boolean): WindowContents | undefined {
   const call = asWindowCall(expr);
   if (call) return { frame: frameOf(call), each: ITEM };
   if (isCall(expr, 'data')) {
@@ -111,8 +111,8 @@ function contentsOf(expr: Expr, needsValue: boolean): Contents | undefined {
   return { frame, each: expr.kind === 'path' ? pathFrom(inner.each, expr.steps) : { ...expr, input: inner.each } };
 }
 
-function aggregatedContents(input: Expr, needsValue: boolean): Contents | undefined {
-  const planned = planSource(input, needsValue);
+function aggregatedContents(input: Expr, needsValue: boolean): WindowContents | undefined {
+  const planned = planRows(input, needsValue);
   if (!planned) return contentsOf(input, needsValue);
   // Steps after the last filter move into the aggregate, so that aggregates of different fields share one frame.
   const { plan, each } = planned;
@@ -138,7 +138,7 @@ class WindowPlanner {
     this.#frame = bound && frameOf(bound);
   }
 
-  plan(expr: Expr): Source | undefined {
+  plan(expr: Expr): RowPlan | undefined {
     const each = this.#rewrite(expr);
     if (!this.#frame) return undefined;
     const { input, itemNames, window, keys } = this.#frame;
@@ -171,7 +171,7 @@ class WindowPlanner {
     return isCall(expr, STREAM) ? expr : mapOperands(expr, (operand) => this.#rewrite(operand));
   }
 
-  #contentsOf(input: Expr, needsValue: boolean): Contents | undefined {
+  #contentsOf(input: Expr, needsValue: boolean): WindowContents | undefined {
     const call = this.bound ? undefined : asWindowCall(input);
     return call ? splitPath(call, needsValue) : aggregatedContents(input, needsValue);
   }
@@ -203,7 +203,7 @@ class WindowPlanner {
     this.#frame ??= frame;
   }
 
-  #aggregate(kind: Omit<WindowAggregate, 'input'>, { frame, each }: Contents, near: Expr): Expr {
+  #aggregate(kind: Omit<WindowAggregate, 'input'>, { frame, each }: WindowContents, near: Expr): Expr {
     this.#use(frame, near);
     if (findStream(each)) fail("An aggregate over a window can't contain another one.", each);
     const aggregate = { ...kind, input: each };
@@ -235,6 +235,6 @@ class WindowPlanner {
 }
 
 /** Plans an expression's window. Gives undefined if it uses no window and aggregates no stream. */
-export function planWindow(expr: Expr, bound?: WindowCall): Source | undefined {
+export function planWindow(expr: Expr, bound?: WindowCall): RowPlan | undefined {
   return new WindowPlanner(bound).plan(expr);
 }

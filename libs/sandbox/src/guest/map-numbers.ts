@@ -1,11 +1,11 @@
 import { OUTCOME } from '../protocol.js';
-import type { OutcomeWriter, Values } from './tape.js';
+import type { OutcomeWriter, Fields } from './tape.js';
 
 /* This is the fast path for functions whose inputs and outputs are all plain numbers, where the loop costs most. */
 
 interface NumberCalls {
-  readonly call: (inputs: Values, parameters: Values) => unknown;
-  readonly parameters: Values;
+  readonly call: (inputs: Fields, parameters: Fields) => unknown;
+  readonly parameters: Fields;
   /** A pure function keeps nothing, so one object of inputs serves all rows. */
   readonly isPure: boolean;
   readonly inputs: readonly string[];

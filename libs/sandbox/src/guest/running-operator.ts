@@ -2,16 +2,16 @@ import type { Signature } from '#plan';
 import type { Context } from '#sdk';
 import { PLUGIN_LIMITS } from '../limits.js';
 import { OUTCOME, type StateEntry } from '../protocol.js';
-import { Store } from './state.js';
-import { Fatal, isOutOfMemory, namesOf, refusePromise, traceOf, type OutcomeWriter, type Values } from './tape.js';
+import { StateStore } from './state.js';
+import { Fatal, isOutOfMemory, namesOf, refusePromise, traceOf, type OutcomeWriter, type Fields } from './tape.js';
 
 interface Handlers {
-  next(inputs: Values, stream: string): unknown;
+  next(inputs: Fields, stream: string): unknown;
   timer?(time: number, key: string): unknown;
   close?(): unknown;
 }
 
-export type Open = (context: Context<Values, Values>) => Handlers;
+export type Open = (context: Context<Fields, Fields>) => Handlers;
 type Timer = readonly [time: number, key: string];
 
 const HANDLERS = ['next', 'timer', 'close'];
@@ -24,7 +24,7 @@ function compareTimers(a: Timer, b: Timer): number {
 
 /** An operator with its state, timers and clock. */
 export class RunningOperator {
-  readonly store: Store;
+  readonly store: StateStore;
   private readonly handlers: Handlers;
   /** The pending timers, with the next one to fire at the end. */
   private readonly timers: Timer[];
@@ -38,10 +38,10 @@ export class RunningOperator {
   constructor(
     open: Open,
     private readonly signature: Signature,
-    parameters: Values,
+    parameters: Fields,
     entries: readonly StateEntry[],
   ) {
-    const store = (this.store = new Store(entries));
+    const store = (this.store = new StateStore(entries));
     this.timers = store.keys(KEYS.timer).map((key) => JSON.parse(key) as Timer);
     this.timers.sort((a, b) => compareTimers(b, a));
     this.times = (store.get(KEYS.clock) as number[] | undefined) ?? signature.streams.map(() => -Infinity);
@@ -75,11 +75,11 @@ export class RunningOperator {
     store.holdTouched();
   }
 
-  push(stream: number, count: number, read: () => Values, out: OutcomeWriter): void {
+  push(stream: number, count: number, read: () => Fields, out: OutcomeWriter): void {
     const { clock, streams } = this.signature;
     const { handlers, times } = this;
     const { name } = streams[stream];
-    let inputs: Values;
+    let inputs: Fields;
     const next = (): unknown => handlers.next(inputs, name);
     this.out = out;
     for (let row = 0; row < count; row++) {
@@ -160,12 +160,12 @@ export class RunningOperator {
     this.timers.splice(low, 0, timer);
   }
 
-  private forward(values: Values | undefined): void {
+  private forward(values: Fields | undefined): void {
     if (!this.hasItem) throw new TypeError('forward needs an item, so only next can call it; use write');
-    this.write(values === undefined ? OUTCOME.forwardBare : OUTCOME.forward, values as Values);
+    this.write(values === undefined ? OUTCOME.forwardBare : OUTCOME.forward, values as Fields);
   }
 
-  private write(kind: number, values: Values): void {
+  private write(kind: number, values: Fields): void {
     if (!this.out) throw new Fatal('open runs again after each move, so it must not write');
     if (++this.written > PLUGIN_LIMITS.outputs) this.flooded();
     if (kind === OUTCOME.forwardBare) this.out.addBare(this.row);

@@ -1,5 +1,5 @@
 import { PLUGIN_LIMITS } from '../limits.js';
-import { inputSlots, OUTCOME, type CallOrder, type OperatorOrder, type Order, type Report } from '../protocol.js';
+import { inputSlots, OUTCOME, type CallOrder, type OperatorOrder, type JobOrder, type JobReport } from '../protocol.js';
 import { mapNumbers } from './map-numbers.js';
 import { RunningOperator, type Open } from './running-operator.js';
 import {
@@ -13,7 +13,7 @@ import {
   rowReader,
   shown,
   traceOf,
-  type Values,
+  type Fields,
 } from './tape.js';
 
 /* This module runs beside a plugin's code, in QuickJS or natively. It is bundled into one script. */
@@ -23,9 +23,9 @@ const HELD_OPERATORS_MAX = 32;
 
 interface Definition {
   readonly open: Open;
-  readonly call: (inputs: Values, parameters: Values) => Values | undefined | null;
-  readonly split: (inputs: Values, parameters: Values) => { inputs?: Values; parameters?: Values }[];
-  readonly merge: (results: Values[], parameters: Values) => Values | undefined | null;
+  readonly call: (inputs: Fields, parameters: Fields) => Fields | undefined | null;
+  readonly split: (inputs: Fields, parameters: Fields) => { inputs?: Fields; parameters?: Fields }[];
+  readonly merge: (results: Fields[], parameters: Fields) => Fields | undefined | null;
 }
 
 export type Exports = Record<string, Definition>;
@@ -42,21 +42,21 @@ Object.assign(globalThis, {
   console: Object.fromEntries(['log', 'info', 'debug', 'warn', 'error'].map((level) => [level, addToLog])),
 });
 
-function parametersOf({ signature, parameters }: CallOrder | OperatorOrder): Values {
+function parametersOf({ signature, parameters }: CallOrder | OperatorOrder): Fields {
   // Parameters are frozen, since a change would show in a job's other rows, and so depend on how rows were cut.
   return Object.freeze(
     Object.fromEntries(signature.parameters.map(({ name }, i) => [name, Object.freeze(parameters[i])])),
   );
 }
 
-function describe(exports: Exports): Report {
+function describe(exports: Exports): JobReport {
   const json = JSON.stringify({ ...exports }, (_, value: unknown) =>
     typeof value === 'function' ? 'function' : value,
   );
   return { declarations: JSON.parse(json) as unknown };
 }
 
-function mapRows({ call }: Definition, order: CallOrder, read: () => Values, out: OutcomeWriter): void {
+function mapRows({ call }: Definition, order: CallOrder, read: () => Fields, out: OutcomeWriter): void {
   const parameters = parametersOf(order);
   const { write } = OUTCOME;
   for (let row = 0, { count } = order; row < count; row++) {
@@ -70,7 +70,7 @@ function mapRows({ call }: Definition, order: CallOrder, read: () => Values, out
   }
 }
 
-function partsOf({ split }: Definition, inputs: Values, parameters: Values): Values[] {
+function partsOf({ split }: Definition, inputs: Fields, parameters: Fields): Fields[] {
   const parts = split(inputs, parameters);
   refusePromise(parts);
   return parts.map((part) => {
@@ -81,7 +81,7 @@ function partsOf({ split }: Definition, inputs: Values, parameters: Values): Val
   });
 }
 
-function splitOrMerge(definition: Definition, order: CallOrder, read: () => Values, out: OutcomeWriter): void {
+function splitOrMerge(definition: Definition, order: CallOrder, read: () => Fields, out: OutcomeWriter): void {
   const parameters = parametersOf(order);
   const rows = Array.from({ length: order.count }, read);
   try {
@@ -95,7 +95,7 @@ function splitOrMerge(definition: Definition, order: CallOrder, read: () => Valu
   }
 }
 
-function operate({ open }: Definition, order: OperatorOrder, read: () => Values, out: OutcomeWriter): Report {
+function operate({ open }: Definition, order: OperatorOrder, read: () => Fields, out: OutcomeWriter): JobReport {
   const { from, to, state, stream } = order;
   const operator = state ? new RunningOperator(open, order.signature, parametersOf(order), state) : operators.get(from);
   if (!operator) return { needsState: true };
@@ -109,17 +109,17 @@ function operate({ open }: Definition, order: OperatorOrder, read: () => Values,
 
 function perform(
   exports: Exports,
-  order: Order,
+  order: JobOrder,
   given: Float64Array,
   others: unknown[],
-): [Report, Float64Array, unknown[]] {
+): [JobReport, Float64Array, unknown[]] {
   if (order.mode === 'describe') return [describe(exports), new Float64Array(), []];
   const { signature, mode } = order;
   const definition = exports[signature.name];
   const inputs = inputSlots(signature, 'stream' in order ? order.stream : 0);
   const read = rowReader(given, others, mode === 'merge' ? signature.outputs : inputs);
   const out = new OutcomeWriter(mode === 'split' ? [...inputs, ...signature.parameters] : signature.outputs);
-  let report: Report | undefined;
+  let report: JobReport | undefined;
   let numbers: Float64Array | undefined;
   if ('stream' in order) report = operate(definition, order, read, out);
   else if (mode !== 'map') splitOrMerge(definition, order, read, out);
@@ -148,7 +148,7 @@ export function run(
   others: string,
 ): [string, ArrayBuffer, string] {
   try {
-    const given = [JSON.parse(order) as Order, new Float64Array(numbers), JSON.parse(others) as unknown[]] as const;
+    const given = [JSON.parse(order) as JobOrder, new Float64Array(numbers), JSON.parse(others) as unknown[]] as const;
     const [report, results, otherResults] = perform(exports, ...given);
     return [JSON.stringify({ ...report, log }), results.buffer as ArrayBuffer, JSON.stringify(otherResults)];
   } catch (error) {

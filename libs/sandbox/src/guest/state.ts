@@ -25,7 +25,7 @@ function untagged(_: string, value: unknown): unknown {
 }
 
 /** Holds an operator's state, and notes which of its entries may have changed. */
-export class Store {
+export class StateStore {
   private readonly values = new Map<string, unknown>();
   private touched = new Set<string>();
   private held: readonly string[] = [];

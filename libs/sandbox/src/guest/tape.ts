@@ -4,7 +4,7 @@ import { isNumeric, NO_PROMISES, OUT_OF_MEMORY, OUTCOME } from '../protocol.js';
 
 /* This is the plugin's side of a tape: it reads rows and writes outcomes. */
 
-export type Values = Record<string, unknown>;
+export type Fields = Record<string, unknown>;
 
 /** An error that ends the whole job, rather than setting one item aside. */
 export class Fatal extends Error {}
@@ -48,7 +48,7 @@ export function isPlainNumber({ type, list, optional }: Slot): boolean {
 }
 
 /** Returns a function that reads the next row from a tape. */
-export function rowReader(numbers: Float64Array, others: readonly unknown[], slots: readonly Slot[]): () => Values {
+export function rowReader(numbers: Float64Array, others: readonly unknown[], slots: readonly Slot[]): () => Fields {
   const names = namesOf(slots);
   let at = 0;
   let otherAt = 0;
@@ -65,7 +65,7 @@ export function rowReader(numbers: Float64Array, others: readonly unknown[], slo
     return slot.list ? () => Array.from({ length: numbers[at++] }, read) : read;
   });
   return () => {
-    const values: Values = {};
+    const values: Fields = {};
     for (let i = 0; i < names.length; i++) values[names[i]] = arePlain[i] ? numbers[at++] : readers[i]();
     return values;
   };
@@ -88,7 +88,7 @@ export class OutcomeWriter {
   constructor(private readonly slots: readonly Slot[]) {}
 
   /** Throws a TypeError, and adds nothing, for values that are not as declared. */
-  add(kind: number, row: number, values: Values): void {
+  add(kind: number, row: number, values: Fields): void {
     const { numbers, others, slots } = this;
     const numberCount = numbers.length;
     const otherCount = others.length;

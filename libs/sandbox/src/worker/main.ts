@@ -1,7 +1,7 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { inMegabytes, PLUGIN_LIMITS } from '../limits.js';
 import { failedReply, NO_PROMISES, OUT_OF_MEMORY } from '../protocol.js';
-import type { Job, Reply, Report, WorkerSetup } from '../protocol.js';
+import type { Job, Reply, JobReport, WorkerSetup } from '../protocol.js';
 import { loadNative, loadSandboxed, type Engine } from './engines.js';
 import { traceMapper } from './traces.js';
 
@@ -21,7 +21,7 @@ function crashed(error: unknown): Reply {
 }
 
 /** Whatever the plugin has done to the runtime, the host gets a report of the right form, or this throws. */
-function checked({ log = [], traces = [], failure, needsState, changes = [], declarations }: Report): Report {
+function checked({ log = [], traces = [], failure, needsState, changes = [], declarations }: JobReport): JobReport {
   return {
     log: log.slice(0, PLUGIN_LIMITS.logLinesPerJob).map(lineOf),
     traces: traces.map(lineOf),
@@ -38,7 +38,7 @@ function answer(engine: Engine, { order, tape }: Job): Reply {
   if (report.length + numbers.byteLength + others.length > PLUGIN_LIMITS.outputBytes)
     return failedReply(`it gave more than ${inMegabytes(PLUGIN_LIMITS.outputBytes)} for one item`);
   return {
-    report: checked(JSON.parse(report) as Report),
+    report: checked(JSON.parse(report) as JobReport),
     tape: { numbers: new Float64Array(numbers), others },
     ms: performance.now() - startMs,
   };

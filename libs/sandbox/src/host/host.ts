@@ -1,9 +1,9 @@
 import type { PluginHost } from '#plan';
-import type { Job, Reply } from './protocol.js';
+import type { Job, Reply } from '../protocol.js';
 import { Pace, pluginFailure } from './runs.js';
-import { Session } from './session.js';
+import { OperatorSession } from './session.js';
 import { Spreader, type Helper } from './spreader.js';
-import type { Affinity } from './worker-pool.js';
+import type { Affinity } from '../pool/worker-pool.js';
 
 /** Runs a host's jobs, possibly in another thread than the host's. */
 interface JobRunner {
@@ -28,6 +28,6 @@ export function createHost(runner: JobRunner): PluginHost {
         throw pluginFailure(use, error);
       });
     },
-    open: (use, saved) => new Session(use, runner.run.bind(runner, use.hash), saved),
+    open: (use, saved) => new OperatorSession(use, runner.run.bind(runner, use.hash), saved),
   };
 }

@@ -1,10 +1,10 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { PluginStopped, type Outcome, type PluginRow, type PluginSession, type PluginUse } from '#plan';
-import { inMegabytes, PLUGIN_LIMITS } from './limits.js';
-import { inputSlots, type OperatorOrder, type Reply, type StateEntry } from './protocol.js';
+import { inMegabytes, PLUGIN_LIMITS } from '../limits.js';
+import { inputSlots, type OperatorOrder, type Reply, type StateEntry } from '../protocol.js';
 import { OutputMeter, Pace, pluginFailure, type Run } from './runs.js';
 import { readOutcomes, writeRows } from './tape.js';
-import type { Affinity } from './worker-pool.js';
+import type { Affinity } from '../pool/worker-pool.js';
 
 const JOB_MS = 50;
 /** The checkpoint's entry that lists the streams which have ended. */
@@ -21,7 +21,7 @@ function sizeOf(key: string, json: string | null | undefined): number {
 }
 
 /** Keeps a copy of an operator's state outside its worker, so that any worker can go on from the last job. */
-export class Session implements PluginSession {
+export class OperatorSession implements PluginSession {
   readonly #state = new Map<string, string>();
   readonly #ended: Set<number>;
   readonly #affinity: Affinity = {};

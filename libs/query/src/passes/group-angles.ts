@@ -10,7 +10,7 @@ import {
   type Window,
   type WindowAggregate,
 } from '#plan';
-import { call, windowValue } from './build.js';
+import { call, windowValue } from '../expressions/build.js';
 
 /*
  * A group's row declares no units or frames. So where one of its values goes into a sky function, the window

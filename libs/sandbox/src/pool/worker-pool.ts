@@ -1,7 +1,7 @@
-import type { SandboxSettings } from './settings.js';
-import type { PluginCode } from './package.js';
+import type { SandboxSettings } from '../settings.js';
+import type { PluginCode } from '../package.js';
 import { PluginWorker } from './plugin-worker.js';
-import type { Job, Reply } from './protocol.js';
+import type { Job, Reply } from '../protocol.js';
 
 /** This limit is for all plugins together. At the limit, an idle worker is stopped to make room. */
 const WORKERS_MAX = 32;

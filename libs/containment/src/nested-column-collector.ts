@@ -1,5 +1,5 @@
 import type { Expr, Predicate, Step } from '#plan';
-import { Uses } from './uses.js';
+import { ColumnCollector } from './column-collector.js';
 
 /** No field has this name, so a column that ends with it asks for the nodes above it, but for none of their fields. */
 const NO_FIELD = '';
@@ -12,7 +12,7 @@ function isNamedChild({ axis, node, name, leading }: Step): boolean {
  * Collects columns inside loops and predicates too, so that a test on an alert's history needs only the fields it
  * names. That suits a reader, which keeps each member of a list even if no field of it is wanted. A sieve doesn't.
  */
-export class MemberUses extends Uses {
+export class NestedColumnCollector extends ColumnCollector {
   /** For each variable, the column of the nodes that it stands for. */
   readonly #bound = new Map<number, string[]>();
 

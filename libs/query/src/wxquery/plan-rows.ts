@@ -14,11 +14,11 @@ import {
   type Predicate,
   type Step,
 } from '#plan';
-import { filtered } from '../build.js';
+import { filtered } from '../expressions/build.js';
 import { findStream, isCall, STREAM, type PlannedStream } from './stream-calls.js';
 
 /** An expression over a stream, split into a plan of rows and what `each` yields for every one of those rows. */
-export interface Source {
+export interface RowPlan {
   readonly plan: LogicalPlan;
   readonly each: Expr;
 }
@@ -85,7 +85,7 @@ export function isAtItems(plan: LogicalPlan): boolean {
 }
 
 /** Moves conditions that guard all of `each` into the plan, where they run on whole columns. */
-export function liftConditions({ plan, each }: Source): Source {
+export function liftConditions({ plan, each }: RowPlan): RowPlan {
   if (each.kind !== 'if' || !isEmpty(each.otherwise)) return { plan, each };
   return liftConditions({ plan: filtered(plan, each.condition), each: each.then });
 }
@@ -98,14 +98,14 @@ function scan({ operands: [name], at, plan }: PlannedStream): LogicalPlan {
 }
 
 /** Plans an expression if it goes through a stream item by item. `needsValue` says that its values are aggregated. */
-export function planSource(expr: Expr, needsValue = false): Source | undefined {
+export function planRows(expr: Expr, needsValue = false): RowPlan | undefined {
   if (isCall(expr, STREAM)) return { plan: scan(expr), each: ITEM };
   if (isCall(expr, 'data')) {
-    const planned = planSource(expr.operands[0], true);
+    const planned = planRows(expr.operands[0], true);
     return planned && { ...planned, each: { ...expr, operands: [planned.each] } };
   }
   if (expr.kind !== 'path' && expr.kind !== 'select' && expr.kind !== 'for') return undefined;
-  const planned = planSource(expr.input);
+  const planned = planRows(expr.input);
   if (!planned) return undefined;
   const { plan, each } = planned;
 

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { build, type BuildFailure, type Message } from 'esbuild';
-import { PluginError, type PackageFiles } from './package.js';
+import { PluginError, type PackageFiles } from '../package.js';
 
 const DEFAULT_ENTRY = 'src/index.ts';
 

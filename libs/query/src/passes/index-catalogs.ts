@@ -13,8 +13,8 @@ import {
   type ExprOf,
   type Near,
 } from '#plan';
-import { guarded, splitGuards } from './build.js';
-import { distanceBoundOf } from './distance-bound.js';
+import { guarded, splitGuards } from '../expressions/build.js';
+import { distanceBoundOf } from '../expressions/distance-bound.js';
 
 function isOfRow(expr: Expr, variable: number): boolean {
   return dependsOnlyOn(expr, variable) && usesIn(expr).length === 0 && datasetsIn(expr).length === 0;

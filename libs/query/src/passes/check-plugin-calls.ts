@@ -1,6 +1,6 @@
 import { suggest } from '#common';
 import { operandsOf, QueryError, usesIn, type Expr, type ExprOf } from '#plan';
-import { QUERY_LIMITS } from './limits.js';
+import { QUERY_LIMITS } from '../limits.js';
 
 /** These kinds count towards a call's depth, since the engine evaluates each anew to gather the calls inside it. */
 const DECIDING = new Set<Expr['kind']>(['plugin', 'if', 'and', 'or', 'for', 'some', 'sort', 'select', 'path']);

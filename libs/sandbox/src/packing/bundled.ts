@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type { Manifest } from '#plan';
-import type { PackageFiles } from './package.js';
+import type { PackageFiles } from '../package.js';
 
 /** A plugin that has been checked. */
 export interface Plugin {

@@ -2,15 +2,19 @@ import { valid, validRange } from 'semver';
 import { z } from 'zod';
 import { faultOf, FIELD_TYPES, type ExportSpec, type FieldSpec, type Manifest } from '#plan';
 import { SDK_VERSION } from '#sdk';
-import { PLUGIN_LIMITS } from './limits.js';
-import { codeOf, PluginError, sdkMisfit, type PackageFiles } from './package.js';
-import { NO_TAPE } from './protocol.js';
-import { Sandbox } from './sandbox.js';
-import type { SandboxSettings } from './settings.js';
+import { PLUGIN_LIMITS } from '../limits.js';
+import { codeOf, PluginError, sdkMisfit, type PackageFiles } from '../package.js';
+import { NO_TAPE } from '../protocol.js';
+import { Sandbox } from '../sandbox.js';
+import type { SandboxSettings } from '../settings.js';
 
 const FIELDS_MAX = 200;
 const STREAMS_MAX = 16;
 
+const sdkRange = z
+  .string()
+  .max(200)
+  .refine((range) => validRange(range) !== null, 'must be a range such as ^1.0.0');
 const packageSchema = z.object({
   name: z
     .string()
@@ -21,15 +25,7 @@ const packageSchema = z.object({
     .max(64)
     .refine((version) => valid(version) === version, 'must be a version such as 1.0.0'),
   description: z.string().max(2000).default(''),
-  starglobe: z.object(
-    {
-      sdk: z
-        .string()
-        .max(200)
-        .refine((range) => validRange(range) !== null, 'must be a range such as ^1.0.0'),
-    },
-    `must name the SDK's range, as in { "sdk": "^${SDK_VERSION}" }`,
-  ),
+  starglobe: z.object({ sdk: sdkRange }, `must name the SDK's range, as in { "sdk": "^${SDK_VERSION}" }`),
 });
 const sourceMapSchema = z.object({ sources: z.array(z.string()), mappings: z.string() });
 

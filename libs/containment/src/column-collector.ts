@@ -6,7 +6,7 @@ export function mayStandForItem(step: Step): boolean {
 }
 
 /** Collects the columns that expressions read, and the leading steps whose meaning those columns depend on. */
-export class Uses {
+export class ColumnCollector {
   readonly columns: string[][] = [];
   readonly steps: Step[] = [];
   /** This is set if a leading step searches the whole item, and so may find the item itself. */

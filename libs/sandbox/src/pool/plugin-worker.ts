@@ -1,5 +1,5 @@
 import { Worker } from 'node:worker_threads';
-import { failedReply, type Job, type Reply, type WorkerSetup } from './protocol.js';
+import { failedReply, type Job, type Reply, type WorkerSetup } from '../protocol.js';
 
 /** A worker's first job gets this much more time, for the worker to start. */
 const START_SECONDS = 2;

@@ -1,16 +1,24 @@
-import { faultOf, QueryError, type Constant, type Expr, type FieldSpec, type ParameterValue, type Place } from '#plan';
+import {
+  faultOf,
+  QueryError,
+  type ParameterConstant,
+  type Expr,
+  type FieldSpec,
+  type ParameterValue,
+  type Place,
+} from '#plan';
 
-export interface Argument {
+export interface PluginArgument {
   readonly expr: Expr;
   readonly at: Place;
 }
 
-function constantOf(expr: Expr): Constant | undefined {
+function constantOf(expr: Expr): ParameterConstant | undefined {
   if (expr.kind === 'literal') return expr.value;
   return expr.kind === 'call' && ['true', 'false'].includes(expr.name) ? expr.name === 'true' : undefined;
 }
 
-function parameterOf(parameter: FieldSpec, { expr, at }: Argument): ParameterValue {
+function parameterOf(parameter: FieldSpec, { expr, at }: PluginArgument): ParameterValue {
   const members = (expr.kind === 'sequence' ? expr.operands : [expr]).map(constantOf);
   if (!members.every((member) => member !== undefined))
     throw new QueryError(`The parameter "${parameter.name}" must be a constant, such as 5 or "text".`, at);
@@ -23,7 +31,7 @@ function parameterOf(parameter: FieldSpec, { expr, at }: Argument): ParameterVal
 /** Gives the values of an export's parameters. `lacks` is called to refuse a call that leaves a required one out. */
 export function parametersOf(
   parameters: readonly FieldSpec[],
-  given: ReadonlyMap<string, Argument>,
+  given: ReadonlyMap<string, PluginArgument>,
   lacks: (what: string) => never,
 ): ParameterValue[] {
   return parameters.map((parameter) => {

@@ -1,8 +1,8 @@
 import { PluginStopped, type Outcome, type PluginUse } from '#plan';
-import { inMegabytes, PLUGIN_LIMITS } from './limits.js';
-import type { Job, Reply } from './protocol.js';
+import { inMegabytes, PLUGIN_LIMITS } from '../limits.js';
+import type { Job, Reply } from '../protocol.js';
 import { bytesOf } from './tape.js';
-import type { Affinity } from './worker-pool.js';
+import type { Affinity } from '../pool/worker-pool.js';
 
 /** Runs a job of one plugin. */
 export type Run = (job: Job, affinity?: Affinity) => Promise<Reply>;

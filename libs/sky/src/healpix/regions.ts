@@ -1,6 +1,6 @@
-import { ORDER_MAX, pixelAt, SHORT_ORDER } from './healpix.js';
-import { lowerBound } from './search.js';
-import { RADIAN } from './sphere.js';
+import { ORDER_MAX, pixelAt, SHORT_ORDER } from '../healpix.js';
+import { lowerBound } from '../search.js';
+import { RADIAN } from '../geometry/sphere.js';
 
 /** Pixels of the highest order, from `start` up to but not including `end`. */
 export interface PixelRange {

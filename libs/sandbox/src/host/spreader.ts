@@ -1,5 +1,5 @@
 import { PluginStopped, type Outcome, type ParameterValue, type PluginRow, type PluginUse, type Slot } from '#plan';
-import { inputSlots, type Job, type Reply } from './protocol.js';
+import { inputSlots, type Job, type Reply } from '../protocol.js';
 import { OutputMeter, type Pace, type Run } from './runs.js';
 import { readOutcomes, writeRows } from './tape.js';
 

@@ -1,5 +1,5 @@
 import type { Outcome, PluginRow, PluginScalar, PluginValue, Slot } from '#plan';
-import { isNumeric, OUTCOME, type Reply, type Tape } from './protocol.js';
+import { isNumeric, OUTCOME, type Reply, type Tape } from '../protocol.js';
 
 /* This is the host's side of a tape: it writes rows and reads outcomes. A list is its length and then its members. */
 

@@ -2,7 +2,7 @@ import { datasetsIn, dependsOn, ITEM, substitute, usesIn, type Expr, type Logica
 import type { Timing } from '../tables.js';
 
 /** A stream in a join. Tests name its item by `variable`. */
-export interface JoinSource {
+export interface JoinStream {
   readonly variable: number;
   readonly name: string;
   readonly plan: LogicalPlan;
@@ -10,12 +10,12 @@ export interface JoinSource {
   readonly at?: Place;
 }
 
-export function membersIn(expr: Expr, streams: readonly JoinSource[]): number[] {
+export function membersIn(expr: Expr, streams: readonly JoinStream[]): number[] {
   return streams.flatMap(({ variable }, member) => (dependsOn(expr, variable) ? [member] : []));
 }
 
 /** If the join can evaluate an expression on one member's item alone, gives that member and the expression on it. */
-export function ownerOf(expr: Expr, streams: readonly JoinSource[]): [member: number, own: Expr] | undefined {
+export function ownerOf(expr: Expr, streams: readonly JoinStream[]): [member: number, own: Expr] | undefined {
   const members = membersIn(expr, streams);
   if (members.length !== 1 || usesIn(expr).length > 0 || datasetsIn(expr).length > 0) return undefined;
   return [members[0], substitute(expr, streams[members[0]].variable, ITEM)];

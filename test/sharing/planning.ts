@@ -8,6 +8,7 @@ import {
   replan,
   Topology,
   type Routing,
+  type Situation,
 } from '#planner';
 import { compileQuery } from '#query';
 import { photonStatistics } from '../../bench/photon-statistics.js';
@@ -43,19 +44,19 @@ export class Planning {
 
   add(id: string, peer: string, text: string, strategy: Strategy = 'cost-based') {
     const demand = { id, peer, strategy, query: compileQuery(text), starts: [this.now], isPinned: false };
-    this.routing = addSubscription(demand, this.routing, this.#situation);
+    this.routing = addSubscription(demand, this.routing, this.#context);
     return this.routing.sinks.get(id)!;
   }
 
   remove(id: string) {
-    this.routing = removeSubscription(id, this.routing, this.#situation);
+    this.routing = removeSubscription(id, this.routing, this.#context);
   }
 
   replan() {
-    this.routing = finish(replan(this.routing, this.#situation));
+    this.routing = finish(replan(this.routing, this.#context));
   }
 
-  /** What flows on from now, as "ab: content". */
+  /** The flows that haven't stopped, each as "ab: content". */
   get flows() {
     return [...this.routing.flows.values()]
       .filter(({ stops }) => !stops)
@@ -63,7 +64,7 @@ export class Planning {
       .sort();
   }
 
-  get #situation() {
+  get #context(): Situation {
     const otherLoads = { links: new Map(), peers: new Map() };
     return {
       source: 'a',

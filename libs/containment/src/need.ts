@@ -1,9 +1,10 @@
 import { ONE_MEMBER_BETWEEN } from '#functions';
 import {
+  containsExpr,
   datasetsIn,
   expressionsOf,
-  findExpr,
   inputsOf,
+  isPure,
   ITEM,
   usesIn,
   WHOLE_STREAM,
@@ -16,38 +17,39 @@ import {
 } from '#plan';
 import { normalizeTest, termsOf } from './implication.js';
 import { unite } from './sieves.js';
-import { MemberUses } from './member-uses.js';
-import { mayStandForItem, Uses } from './uses.js';
+import { NestedColumnCollector } from './nested-column-collector.js';
+import { mayStandForItem, ColumnCollector } from './column-collector.js';
 
-/** A query that reads more takes whole items. */
+/** A query that reads more columns than this needs whole items. */
 const COLUMNS_MAX = 200;
 
 export function dependsOnLeadingSteps(expr: Expr): boolean {
-  return findExpr(expr, (part): part is Expr => part.kind === 'path' && part.steps.some(mayStandForItem)) !== undefined;
+  return containsExpr(expr, (part) => part.kind === 'path' && part.steps.some(mayStandForItem));
 }
 
-/** Sieves run in shared pipelines, which call no plugin, and might have another version of a catalogue or region. */
+/**
+ * A sieve can only use such expressions. It runs in a shared pipeline, which calls no plugin and might have another
+ * version of a catalogue or region.
+ */
 function dependsOnItemAlone(expr: Expr): boolean {
   return usesIn(expr).length === 0 && datasetsIn(expr).length === 0 && !dependsOnLeadingSteps(expr);
 }
 
 export function columnsOf(expressions: readonly Expr[]): Sieve['columns'] {
-  const uses = new Uses();
+  const uses = new ColumnCollector();
   for (const expr of expressions) uses.read(expr);
   return uses.isUnbounded ? WHOLE_STREAM.columns : uses.columns;
 }
 
-/** A count of the items themselves needs none of their values. */
+/** Lists the expressions whose values a stage reads. A count of the items themselves needs none of their values. */
 function valuesReadBy(stage: LogicalPlan): Expr[] {
   if (stage.kind === 'apply' || stage.kind === 'hop') return [ITEM];
   if (stage.kind !== 'window') return expressionsOf(stage);
-  return expressionsOf({
-    ...stage,
-    aggregates: stage.aggregates.filter(({ name, input }) => name !== 'count' || input.kind !== 'item'),
-  });
+  const aggregates = stage.aggregates.filter(({ name, input }) => name !== 'count' || input.kind !== 'item');
+  return expressionsOf({ ...stage, aggregates });
 }
 
-/** For each scan, the stages that its items go through, each with the number that it knows their stream by. */
+/** For each scan, lists the stages that its items go through, each with the index of the input that they arrive on. */
 function routesOf(plan: LogicalPlan): [stage: LogicalPlan, stream: number][][] {
   if (plan.kind === 'scan') return [[[plan, 0]]];
   return inputsOf(plan).flatMap((input, stream) => routesOf(input).map((route) => route.concat([[plan, stream]])));
@@ -61,16 +63,16 @@ function clocksOf(stage: LogicalPlan, stream: number): Clock[] {
 }
 
 /** What a query does with one stream's items, up to the first stage after which they are something else. */
-interface Reading extends FieldsRead {
+interface ScanUsage extends FieldsRead {
   readonly tests: readonly Expr[];
   readonly last: readonly [stage: LogicalPlan, stream: number];
   readonly isOnItems: boolean;
 }
 
-/** Undefined if it may read anything. */
-function readingOf({ plan }: Query, scan: number, uses: Uses): Reading | undefined {
+/** Works out what a query does with the items of one scan. Gives undefined if it may read any part of them. */
+function usageOf({ plan }: Query, scan: number, uses: ColumnCollector): ScanUsage | undefined {
   const route = routesOf(plan)[scan];
-  // From here on, the rows are no longer the stream's items, or it matters which came before.
+  // After this stage the rows are not the stream's items, or they depend on which items came before.
   const end = route.findIndex(([{ kind }]) => !['scan', 'descend', 'filter'].includes(kind));
   const [last, stream] = route[end];
   const member = last.kind === 'join' ? last.members[stream] : undefined;
@@ -84,9 +86,7 @@ function readingOf({ plan }: Query, scan: number, uses: Uses): Reading | undefin
       isOnItems = false;
       break;
     }
-    isBeforeImpure &&= expressionsOf(stage)
-      .flatMap(usesIn)
-      .every(({ signature }) => signature.pure);
+    isBeforeImpure &&= expressionsOf(stage).every(isPure);
     if (stage.kind === 'filter' && isBeforeImpure) tests.push(stage.predicate);
     for (const expr of valuesReadBy(stage)) uses.read(expr);
   }
@@ -97,15 +97,15 @@ function readingOf({ plan }: Query, scan: number, uses: Uses): Reading | undefin
 
 /** The fields that a reader has to decode for a query. */
 export function fieldsReadBy(query: Query, scan = 0): FieldsRead {
-  return readingOf(query, scan, new MemberUses()) ?? WHOLE_STREAM;
+  return usageOf(query, scan, new NestedColumnCollector()) ?? WHOLE_STREAM;
 }
 
-/** The least of a stream on which the query is sure to give its usual results. `scan` counts the plan's scans. */
+/** Gives a query's need: the narrowest sieve on which it is sure to give its usual results. `scan` picks the stream. */
 export function needOf(query: Query, scan = 0): Sieve {
-  const reading = readingOf(query, scan, new Uses());
-  if (!reading) return WHOLE_STREAM;
-  const { tests, steps, isOnItems } = reading;
-  const [last, stream] = reading.last;
+  const usage = usageOf(query, scan, new ColumnCollector());
+  if (!usage) return WHOLE_STREAM;
+  const { tests, steps, isOnItems } = usage;
+  const [last, stream] = usage.last;
   const clocks = clocksOf(last, stream);
   const isInterval = last.kind === 'join' && last.members[stream].interval;
   // An interval event that fails the tests still ends the one before.
@@ -114,14 +114,11 @@ export function needOf(query: Query, scan = 0): Sieve {
     test.kind !== 'item-named' &&
     !(test.kind === 'call' && test.name === ONE_MEMBER_BETWEEN) &&
     dependsOnItemAlone(test);
-  const columns = new Map(reading.columns.map((column) => [JSON.stringify(column), column]));
+  const columns = new Map(usage.columns.map((column) => [JSON.stringify(column), column]));
+  const terms = canDropItems ? termsOf({ kind: 'and', operands: tests }, isUsable) : [[]];
+  // Uniting the two halves drops the repeated steps, and the columns that lie inside others.
   return unite(
-    {
-      terms: canDropItems ? termsOf({ kind: 'and', operands: tests }, isUsable) : [[]],
-      columns: [],
-      steps: [],
-      clocks: canDropItems ? clocks : [],
-    },
+    { terms, columns: [], steps: [], clocks: canDropItems ? clocks : [] },
     { terms: [], columns: columns.size > COLUMNS_MAX ? [[]] : [...columns.values()], steps, clocks: [] },
   );
 }

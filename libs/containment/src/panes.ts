@@ -1,3 +1,4 @@
+import { oncePerObject } from '#common';
 import {
   conjunctsOf,
   datasetsOf,
@@ -19,12 +20,12 @@ import {
 } from '#plan';
 import { normalizeTest } from './implication.js';
 
-/** Aggregates that keep the same state. */
+/** Each of these aggregates keeps the same state as the one that it is mapped to. */
 const SAME_STATE: Record<string, string | undefined> = { avg: 'sum', 'sql:sum': 'sum', 'stddev-pop': 'stddev' };
 
 type CountWindow = Window & { readonly window: { readonly over: 'count' } };
 
-/** Windows of queries with plugins, catalogues, regions or joins are not shared. */
+/** Finds a count window that can be shared. Those of queries with plugins, catalogues, regions or joins can't. */
 function countWindowOf(query: Query): CountWindow | undefined {
   if (usesOf(query).length > 0 || datasetsOf(query).length > 0 || scansOf(query.plan).length > 1) return undefined;
   return stagesOf(query.plan).find(
@@ -36,35 +37,24 @@ function stateKeyOf({ name, input }: WindowAggregate): string {
   return fingerprint([SAME_STATE[name] ?? name, input]);
 }
 
-const contents = new WeakMap<Window, string>();
-
-/** Equal for windows that hold exactly the same items, and read the same values of them. */
-function contentOf(window: Window): string {
-  const stageKey = (stage: LogicalPlan): unknown =>
-    stage.kind === 'filter'
-      ? conjunctsOf(stage.predicate)
-          .map((test) => fingerprint([normalizeTest(test), ignoresCase(test)]))
-          .sort()
-      : fingerprint({ ...stage, input: undefined });
-  if (!contents.has(window)) {
-    const inputs = new Set(window.aggregates.map(({ input }) => fingerprint(input)));
-    contents.set(
-      window,
-      JSON.stringify([
-        stagesOf(window.input).map(stageKey),
-        fingerprint([window.keys, window.groupsMissing]),
-        [...inputs].sort(),
-      ]),
-    );
-  }
-  return contents.get(window) as string;
+/** A filter's key doesn't depend on the order of its tests. */
+function stageKeyOf(stage: LogicalPlan): unknown {
+  if (stage.kind !== 'filter') return fingerprint({ ...stage, input: undefined });
+  const tests = conjunctsOf(stage.predicate).map((test) => fingerprint([normalizeTest(test), ignoresCase(test)]));
+  return tests.sort();
 }
+
+/** Gives a key that is equal for windows which hold exactly the same items, and read the same values of them. */
+const contentOf = oncePerObject(({ input, keys, groupsMissing, aggregates }: Window): string => {
+  const values = new Set(aggregates.map((aggregate) => fingerprint(aggregate.input)));
+  return JSON.stringify([stagesOf(input).map(stageKeyOf), fingerprint([keys, groupsMissing]), [...values].sort()]);
+});
 
 function greatestCommonDivisor(a: number, b: number): number {
   return b === 0 ? a : greatestCommonDivisor(b, a % b);
 }
 
-/** A query that yields the largest panes from which this one's count windows can be merged, if it has such windows. */
+/** Gives a query for the largest panes from which a query's count windows can be merged, if it has such windows. */
 export function panesFor(query: Query): Query | undefined {
   const window = countWindowOf(query);
   if (!window) return undefined;
@@ -74,7 +64,7 @@ export function panesFor(query: Query): Query | undefined {
   return { ...query, plan: { kind: 'construct', input, result: ITEM } };
 }
 
-/** What is left of a query once `panes` has run from the same position; undefined if those panes don't serve it. */
+/** Gives the rest of a query that runs on the rows of `panes`, from the same position. Undefined if they don't fit. */
 export function remainderAfter(panes: Query, query: Query): Query | undefined {
   const given = countWindowOf(panes);
   const wanted = countWindowOf(query);

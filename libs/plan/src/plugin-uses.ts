@@ -1,23 +1,23 @@
-import { allStagesOf, expressionsOf, type Query } from './logical-plan.js';
-import { gathering } from './parts.js';
+import { oncePerObject } from '#common';
+import type { Expr } from './expression.js';
+import { allStagesOf, expressionsOf, type LogicalPlan, type Query } from './logical-plan.js';
+import { makeCollector } from './parts.js';
 import type { PluginUse } from './plugin.js';
 
-const byQuery = new WeakMap<Query, readonly PluginUse[]>();
+export const usesIn = makeCollector((expr) => (expr.kind === 'plugin' ? expr.use : undefined));
 
-export const usesIn = gathering((expr) => (expr.kind === 'plugin' ? expr.use : undefined));
-
-export function usesOf(query: Query): readonly PluginUse[] {
-  if (!byQuery.has(query)) {
-    const uses = allStagesOf(query.plan).flatMap((stage) => [
-      ...expressionsOf(stage).flatMap(usesIn),
-      ...(stage.kind === 'apply' ? [stage.use] : []),
-    ]);
-    byQuery.set(query, uses);
-  }
-  return byQuery.get(query) as readonly PluginUse[];
+/** Whether all the plugins that an expression calls are pure, so that its calls may be moved, shared or left out. */
+export function isPure(expr: Expr): boolean {
+  return usesIn(expr).every(({ signature }) => signature.pure);
 }
 
-/** The hashes of the plugins that these queries pin, sorted. */
+export function usesOfStage(stage: LogicalPlan): PluginUse[] {
+  return [...expressionsOf(stage).flatMap(usesIn), ...(stage.kind === 'apply' ? [stage.use] : [])];
+}
+
+export const usesOf = oncePerObject(({ plan }: Query): readonly PluginUse[] => allStagesOf(plan).flatMap(usesOfStage));
+
+/** Lists the hashes of the plugins that these queries pin, sorted. */
 export function pluginsOf(queries: readonly Query[]): string[] {
   return [...new Set(queries.flatMap(usesOf).map(({ hash }) => hash))].sort();
 }

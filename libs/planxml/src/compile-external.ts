@@ -6,7 +6,7 @@ import {
   QueryError,
   useOf,
   type Apply,
-  type Constant,
+  type ParameterConstant,
   type ExportSpec,
   type Expr,
   type FieldSpec,
@@ -17,7 +17,7 @@ import {
   type Target,
 } from '#plan';
 import { compileItemPath, defaultOperand, findExport } from '#query';
-import { failAt, type Action, type Mapping, type Named, type Step } from './blueprint.js';
+import { failAt, type Action, type Mapping, type FieldName, type Step } from './blueprint.js';
 
 type External = Action & { kind: 'external' };
 
@@ -31,8 +31,8 @@ const JAVA_TYPES = new Map<string, readonly FieldType[]>([
 ]);
 const TARGET = /^(?:\.\/)?((?:[\p{L}_][\p{L}\p{N}_.-]*\/){0,20}@?[\p{L}_][\p{L}\p{N}_.-]*)$/u;
 
-/** The entries for each field, in the order of their members. A list is given whole, or member by member from 0. */
-function byField<Entry extends Named>(
+/** Groups the entries by field, in the order of their members. A list is given whole, or member by member from 0. */
+function byField<Entry extends FieldName>(
   entries: readonly Entry[],
   fields: readonly FieldSpec[],
   what: string,
@@ -47,7 +47,7 @@ function byField<Entry extends Named>(
   });
 }
 
-function fieldIndexOf(entry: Named, fields: readonly FieldSpec[], what: string): number {
+function fieldIndexOf(entry: FieldName, fields: readonly FieldSpec[], what: string): number {
   const names = fields.map(({ name }) => name);
   const index = names.indexOf(entry.name);
   if (index < 0) failAt(entry, `the operator has no ${what} "${entry.name}".${suggest(entry.name, names)}`);
@@ -55,7 +55,7 @@ function fieldIndexOf(entry: Named, fields: readonly FieldSpec[], what: string):
   return index;
 }
 
-function constantOf(text: string, { type }: FieldSpec): Constant {
+function constantOf(text: string, { type }: FieldSpec): ParameterConstant {
   if (type === 'boolean') return /^(?:true|false)$/i.test(text) ? text.toLowerCase() === 'true' : text;
   const number = Number(parseNumeric(text));
   return type === 'string' || !Number.isFinite(number) ? text : number;
@@ -72,7 +72,7 @@ function parametersOf(step: Step, { parameters }: External, spec: ExportSpec): P
   });
 }
 
-/** Its places are the variable's line in the plan. */
+/** Compiles a variable's `select`. Its locations are on the variable's line in the plan. */
 function selected(mapping: Mapping, field: FieldSpec): Expr {
   const { type, select, position, line } = mapping;
   const fits = type === undefined ? undefined : JAVA_TYPES.get(type.replace(/^java\.lang\./, ''));
@@ -99,11 +99,8 @@ function operandsOf(step: Step, mappings: readonly Mapping[], inputs: readonly F
 }
 
 function targetsOf({ outputs }: External, spec: ExportSpec): Target[] {
-  const isTest =
-    spec.kind === 'function' &&
-    spec.outputs.length === 1 &&
-    spec.outputs[0].type === 'boolean' &&
-    !spec.outputs[0].list;
+  const [first] = spec.outputs;
+  const isTest = spec.kind === 'function' && spec.outputs.length === 1 && first.type === 'boolean' && !first.list;
   if (outputs.length === 0) return isTest ? [] : defaultTargets(spec.outputs);
   const paths = outputs.map(
     (mapping) =>
@@ -130,11 +127,9 @@ export function compileExternal(
   const spec = findExport(manifest, action.name, (message) => failAt(step, message));
   if (spec.kind === 'aggregate')
     failAt(step, `"${action.name}" is an aggregate. Call it in a query operator, over a window.`);
-  if (spec.streams.length !== step.dependencies.length)
-    failAt(
-      step,
-      `"${action.name}" reads ${spec.streams.length} stream${spec.streams.length > 1 ? 's' : ''}, not ${step.dependencies.length}.`,
-    );
+  const count = spec.streams.length;
+  if (count !== step.dependencies.length)
+    failAt(step, `"${action.name}" reads ${count} stream${count > 1 ? 's' : ''}, not ${step.dependencies.length}.`);
   return {
     kind: 'apply',
     input,

@@ -17,7 +17,7 @@ import { compileQuery, findExport, findPlugin, type PluginLibrary } from '#query
 import { failAt, type Dependency, type Step } from './blueprint.js';
 import { compileExternal } from './compile-external.js';
 
-/** The streams from which a dependency's items come, through any number of the plan's operators. */
+/** Lists the streams from which a dependency's items come, through any number of the plan's operators. */
 function originsOf({ stream }: Dependency, steps: readonly Step[]): Set<string> {
   const origins = new Set([stream]);
   for (const name of origins)
@@ -25,7 +25,7 @@ function originsOf({ stream }: Dependency, steps: readonly Step[]): Set<string> 
   return origins;
 }
 
-/** A query names a dependency, or the stream that one comes from. */
+/** Points each scan at a dependency's stream. A query names the dependency, or a stream that it comes from. */
 function bindStreams(query: Query, step: Step, steps: readonly Step[]): Query {
   const { dependencies } = step;
   const bind = (scan: Scan): Scan => {
@@ -37,13 +37,9 @@ function bindStreams(query: Query, step: Step, steps: readonly Step[]): Query {
         `Both "${fitting[0].id}" and "${fitting[1].id}" come from "${scan.stream}". Name one of them.`,
         scan.at,
       );
-    throw new QueryError(
-      `"${scan.stream}" is not one of the operator's dependencies.${suggest(
-        scan.stream,
-        dependencies.map(({ id }) => id),
-      )}`,
-      scan.at,
-    );
+    const ids = dependencies.map(({ id }) => id);
+    const hint = suggest(scan.stream, ids);
+    throw new QueryError(`"${scan.stream}" is not one of the operator's dependencies.${hint}`, scan.at);
   };
   const bound = mapStages(query, (stage) => (stage.kind === 'scan' ? bind(stage) : stage));
   const unread = dependencies.find((own) => !scansOf(bound.plan).some(({ stream }) => stream === own.stream));
@@ -60,6 +56,7 @@ function compileAction(step: Step, steps: readonly Step[], library: PluginLibrar
   });
   // The library's order says which version is the default.
   const named: PluginLibrary = () => library().filter(({ hash }) => manifests.some((own) => own.hash === hash));
+  const callable = manifests.length > 0 ? named : library;
   const passing = (input: LogicalPlan): Query => ({
     version: PLAN_VERSION,
     root,
@@ -74,11 +71,7 @@ function compileAction(step: Step, steps: readonly Step[], library: PluginLibrar
     case 'external':
       return passing(compileExternal(step, action, manifests[0], scans));
     case 'query':
-      return bindStreams(
-        compileQuery(action.text, manifests.length > 0 ? named : library, [], action.textLine),
-        step,
-        steps,
-      );
+      return bindStreams(compileQuery(action.text, callable, [], action.textLine), step, steps);
   }
 }
 
@@ -93,8 +86,8 @@ function requireAllowedPaths(query: Query, { dtd, stream, id }: Dependency): voi
 }
 
 /**
- * A query for each step. An operator that passes a query's results on keeps their outer element. Throws an InputError, or a
- * QueryError whose line is one of the plan.
+ * Compiles a query for each operator. An operator that passes a query's results on keeps their outer element. Throws an
+ * InputError, or a QueryError whose line is a line of the plan.
  */
 export function compileSteps(steps: readonly Step[], library: PluginLibrary): Query[] {
   const roots = new Map<string, ResultRoot>();

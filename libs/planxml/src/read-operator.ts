@@ -1,5 +1,5 @@
 import { suggest } from '#common';
-import type { Action, Codebase, Dtd, Mapping, Named } from './blueprint.js';
+import type { Action, Codebase, Dtd, Mapping, FieldName } from './blueprint.js';
 import type { XmlElement } from './xml-tree.js';
 
 const BUILT_INS = ['forward', 'display', 'statistic', 'counter', 'null'];
@@ -17,11 +17,11 @@ const CHILDREN = {
 interface ReadOperator {
   readonly action: Action;
   readonly codebases: readonly Codebase[];
-  /** By dependency. */
+  /** The DTD of each dependency. */
   readonly dtds: readonly (Dtd | undefined)[];
 }
 
-function named(text: string, element: XmlElement): Named {
+function named(text: string, element: XmlElement): FieldName {
   const [, name = text, member] = /^(.*)\[(\d+)\]$/.exec(text) ?? [];
   if (Number(member) >= MEMBERS_MAX) element.fail(`a list can have at most ${MEMBERS_MAX} members.`);
   return { name, member: member === undefined ? undefined : Number(member), line: element.place.line };
@@ -34,12 +34,7 @@ function readMapping(variable: XmlElement): Mapping {
   const position = variable.attributes.get('position')?.toUpperCase();
   if (position !== undefined && position !== 'FIRST' && position !== 'LAST')
     return variable.fail('position must be FIRST or LAST.');
-  return {
-    ...named(variable.require('name'), variable),
-    select,
-    type: variable.attributes.get('type'),
-    position,
-  };
+  return { ...named(variable.require('name'), variable), select, type: variable.attributes.get('type'), position };
 }
 
 function codebaseOf(element: XmlElement): Codebase {
@@ -90,7 +85,7 @@ function readHop(operator: XmlElement): Action {
     : operator.only('blocktag').fail('<blocktag> holds the name of the items, without a path or prefix.');
 }
 
-/** `ids` are those of its dependencies. */
+/** Reads a <streamoperator>. `ids` are the ids of its dependencies. */
 export function readOperator(operator: XmlElement, ids: readonly string[]): ReadOperator {
   const written = operator.require('xsi:type').replace(/^.*:/, '');
   if (!Object.hasOwn(CHILDREN, written))

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { buffer } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { gunzip, gzipSync } from 'node:zlib';
 import { satisfies } from 'semver';
@@ -6,7 +7,7 @@ import { extract, pack } from 'tar-stream';
 import { SDK_VERSION } from '#sdk';
 import { inMegabytes, PLUGIN_LIMITS } from './limits.js';
 
-/** A plugin that can't be taken as it is. */
+/** A plugin is refused, because its package or its declarations are faulty. */
 export class PluginError extends Error {}
 
 /** What a plugin's package holds. It is an npm tarball with these files in `package/`. */
@@ -27,7 +28,7 @@ const PATHS = {
   sourceMap: 'package/plugin.js.map',
 } as const satisfies Record<keyof PackageFiles, string>;
 
-/** The SHA-256 of the files, which is the same however they were packed. */
+/** Gives a plugin's code with its hash. That is the SHA-256 of the files, so it doesn't depend on their packing. */
 export function codeOf({ packageJson, code, sourceMap }: PackageFiles): PluginCode {
   const hash = createHash('sha256')
     .update(JSON.stringify([packageJson, code, sourceMap]))
@@ -35,7 +36,7 @@ export function codeOf({ packageJson, code, sourceMap }: PackageFiles): PluginCo
   return { hash, code, sourceMap };
 }
 
-/** Why a plugin with this range of SDK versions can't run here; undefined if it can. */
+/** Says why a plugin with this range of SDK versions can't run here. Gives undefined if it can. */
 export function sdkMisfit(range: string): string | undefined {
   if (satisfies(SDK_VERSION, range)) return undefined;
   return `The plugin needs the SDK ${range}, and this StarGlobe has ${SDK_VERSION}.`;
@@ -43,14 +44,12 @@ export function sdkMisfit(range: string): string | undefined {
 
 export async function packFiles(files: PackageFiles): Promise<Buffer> {
   const archive = pack();
-  const chunks: Buffer[] = [];
   for (const [key, name] of Object.entries(PATHS)) {
     const text = files[key as keyof PackageFiles];
     if (text !== undefined) archive.entry({ name, mtime: new Date(0) }, text);
   }
   archive.finalize();
-  for await (const chunk of archive) chunks.push(chunk);
-  return gzipSync(Buffer.concat(chunks));
+  return gzipSync(await buffer(archive));
 }
 
 async function readEntries(tar: Buffer): Promise<Map<string, Buffer>> {
@@ -66,9 +65,7 @@ async function readEntries(tar: Buffer): Promise<Map<string, Buffer>> {
     if (entries.has(name)) throw new PluginError(`The package has ${shown} twice.`);
     if (entries.size >= PLUGIN_LIMITS.packageEntries)
       throw new PluginError(`A package can have at most ${PLUGIN_LIMITS.packageEntries} files.`);
-    const chunks: Buffer[] = [];
-    for await (const chunk of entry) chunks.push(chunk);
-    entries.set(name, Buffer.concat(chunks));
+    entries.set(name, await buffer(entry));
   }
   return entries;
 }

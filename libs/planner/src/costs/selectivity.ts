@@ -1,4 +1,5 @@
 import type { Batch } from '#batch';
+import { BoundedCache, oncePerObject } from '#common';
 import { atomOf, type Term } from '#containment';
 import { SieveRunner } from '#operators';
 import { fingerprint, keepsAllItems, printExpr, WHOLE_STREAM, type Sieve } from '#plan';
@@ -8,7 +9,7 @@ import { shareUpTo, type Histogram } from './histogram.js';
 const UNKNOWN_SHARE = 1 / 3;
 const CACHED_TESTS_MAX = 50_000;
 
-/** A bit for each sampled item that passes, and an estimate for the terms that are too narrow for the sample to hit. */
+/** `bits` marks the sampled items that pass. `unseen` estimates the share of terms too narrow to hit the sample. */
 interface Hits {
   readonly bits: Int32Array;
   readonly unseen: number;
@@ -24,10 +25,9 @@ function countBits(bits: Int32Array): number {
   return count;
 }
 
-/** Which share of a stream's items passes, by trying the tests on a sample. */
+/** Estimates which share of a stream's items passes a sieve, by trying its tests on a sample. */
 export class Selectivity {
-  readonly #bitsByKey = new Map<string, Int32Array>();
-  readonly #known = new WeakMap<Term | Sieve | Sieve['steps'], Hits>();
+  readonly #bitsByKey = new BoundedCache<Int32Array>(CACHED_TESTS_MAX);
 
   constructor(
     private readonly sample: Batch,
@@ -38,14 +38,12 @@ export class Selectivity {
     return this.#shareOf(this.#hitsOfTerm(term));
   }
 
-  /** Those that pass any of the sieves. */
+  /** Estimates the share of the items that pass any of the sieves. */
   of(sieves: readonly Sieve[]): number {
-    return sieves.some(keepsAllItems)
-      ? 1
-      : this.#shareOf(this.#either(sieves.map((sieve) => this.#hitsOfSieve(sieve))));
+    return sieves.some(keepsAllItems) ? 1 : this.#shareOf(this.#either(sieves.map(this.#hitsOfSieve)));
   }
 
-  /** Those that pass whole, since a leading step doesn't mean on them what the sieve takes it to. */
+  /** Estimates the share of the items that pass whole, since a leading step means something else on them. */
   ofIrregular({ steps }: Sieve): number {
     return this.#shareOf(this.#hitsOfSteps(steps));
   }
@@ -64,59 +62,45 @@ export class Selectivity {
     return { bits, unseen: all.reduce((sum, { unseen }) => sum + unseen, 0) };
   }
 
-  #hitsOfSieve(sieve: Sieve): Hits {
-    if (!this.#known.has(sieve)) {
-      const ofTerms = sieve.terms.map((term) => this.#hitsOfTerm(term));
-      this.#known.set(sieve, this.#either([this.#hitsOfSteps(sieve.steps), ...ofTerms]));
-    }
-    return this.#known.get(sieve) as Hits;
-  }
+  readonly #hitsOfSieve = oncePerObject(({ steps, terms }: Sieve): Hits =>
+    this.#either([this.#hitsOfSteps(steps), ...terms.map(this.#hitsOfTerm)]),
+  );
 
-  #hitsOfSteps(steps: Sieve['steps']): Hits {
-    if (!this.#known.has(steps))
-      this.#known.set(steps, { bits: this.#bitsOf(fingerprint(steps), { terms: [], steps }), unseen: 0 });
-    return this.#known.get(steps) as Hits;
-  }
+  readonly #hitsOfSteps = oncePerObject((steps: Sieve['steps']): Hits => {
+    return { bits: this.#bitsOf(fingerprint(steps), { terms: [], steps }), unseen: 0 };
+  });
 
-  #hitsOfTerm(term: Term): Hits {
-    if (!this.#known.has(term)) {
-      const bits = this.#bitsOf('', {}).slice();
-      for (const test of term) {
-        const passing = this.#bitsOf(atomOf(test).key, { terms: [[test]] });
-        for (let i = 0; i < bits.length; i++) bits[i] &= passing[i];
-      }
-      const unseen = bits.some(Boolean) ? 0 : Math.min(this.#guess(term), 1 / Math.max(1, this.sample.length));
-      this.#known.set(term, { bits, unseen });
+  readonly #hitsOfTerm = oncePerObject((term: Term): Hits => {
+    const bits = this.#bitsOf('', {}).slice();
+    for (const test of term) {
+      const passing = this.#bitsOf(atomOf(test).key, { terms: [[test]] });
+      for (let i = 0; i < bits.length; i++) bits[i] &= passing[i];
     }
-    return this.#known.get(term) as Hits;
-  }
+    const unseen = bits.some(Boolean) ? 0 : Math.min(this.#guess(term), 1 / Math.max(1, this.sample.length));
+    return { bits, unseen };
+  });
 
   #bitsOf(key: string, sieve: Partial<Sieve>): Int32Array {
-    if (this.#bitsByKey.size > CACHED_TESTS_MAX) this.#bitsByKey.clear();
-    if (!this.#bitsByKey.has(key)) {
+    return this.#bitsByKey.get(key, () => {
       const bits = new Int32Array(Math.ceil(this.sample.length / 32));
       for (const row of new SieveRunner({ ...WHOLE_STREAM, ...sieve }).select(this.sample))
         bits[row >>> 5] |= 1 << (row & 31);
-      this.#bitsByKey.set(key, bits);
-    }
-    return this.#bitsByKey.get(key) as Int32Array;
+      return bits;
+    });
   }
 
-  /** From the histograms, as if the columns had nothing to do with each other. */
+  /** Guesses a term's share from the histograms, as if the columns were independent of each other. */
   #guess(term: Term): number {
     const ranges = new Map<Histogram, [low: number, high: number]>();
     let share = 1;
     for (const { bound } of term.flatMap((test) => atomOf(test).sky?.bounds ?? test).map(atomOf)) {
       const histogram = bound && /[<>]/.test(bound.operator) ? this.histogramOf(printExpr(bound.subject)) : undefined;
       if (!bound || !histogram) share *= UNKNOWN_SHARE;
-      else
-        ranges.set(
-          histogram,
-          (ranges.get(histogram) ?? [0, 1]).with(
-            Number(bound.operator[0] === '<'),
-            shareUpTo(histogram, bound.value),
-          ) as [number, number],
-        );
+      else {
+        const [low, high] = ranges.get(histogram) ?? [0, 1];
+        const edge = shareUpTo(histogram, bound.value);
+        ranges.set(histogram, bound.operator[0] === '<' ? [low, edge] : [edge, high]);
+      }
     }
     return [...ranges.values()].reduce((product, [low, high]) => product * Math.max(0, high - low), share);
   }

@@ -1,16 +1,15 @@
 import { writtenName, type Field } from '#batch';
 import { FUNCTIONS } from '#functions';
 import { identityOf, pathFrom, substitute, type Expr, type Step } from '#plan';
-import { call } from '../build.js';
-import type { Names } from './names.js';
+import type { NameScope } from './names.js';
 
-/* A path through an array has a value for each member. What is computed from such paths is computed member by member. */
+/* A path through an array has a value for each member. Operations on such paths are applied member by member. */
 
-/** Keeps the place of a member whose value is NULL. */
-const OR_NULL = 'sql:or-null';
+/** This function keeps the position of a member whose value is NULL. */
+export const OR_NULL = 'sql:or-null';
 
-/** Operands rewritten over `variable`, which stands for one member of `array`. */
-export interface Members {
+/** Operands that are rewritten in terms of `variable`, which stands for one member of `array`. */
+interface ArrayMembers {
   readonly variable: number;
   readonly array: Expr;
   readonly operands: readonly Expr[];
@@ -24,11 +23,11 @@ interface ArrayUse {
 }
 
 interface Context {
-  readonly names: Names;
+  readonly names: NameScope;
   newVariable(): number;
 }
 
-/** False if an expression is sure to have one value at most, whatever the item. */
+/** Whether an expression may have several values. It says no only if that is impossible for any item. */
 export function mayBeSeveral(expr: Expr): boolean {
   if (expr.kind === 'if') return mayBeSeveral(expr.then) || mayBeSeveral(expr.otherwise);
   if (expr.kind === 'sequence') return expr.operands.length > 1 || expr.operands.some(mayBeSeveral);
@@ -43,7 +42,7 @@ function fieldsNamed({ node, name = '', anyCase }: Step, fields: readonly Field[
   return fields.filter((field) => fold(writtenName(field)) === fold(writtenName({ kind: node, name })));
 }
 
-function childrenOf(expr: Expr, names: Names): readonly Field[] {
+function childrenOf(expr: Expr, names: NameScope): readonly Field[] {
   if (expr.kind === 'variable') return names.childrenOf(expr.variable);
   if (expr.kind === 'select') return childrenOf(expr.input, names);
   if (expr.kind === 'call' && expr.name === 'subsequence') return childrenOf(expr.operands[0], names);
@@ -54,8 +53,8 @@ function childrenOf(expr: Expr, names: Names): readonly Field[] {
   );
 }
 
-/** The innermost array that an expression is known to go through. */
-function arrayUseOf(expr: Expr, names: Names): ArrayUse | undefined {
+/** Finds the innermost array that an expression is known to go through. */
+function arrayUseOf(expr: Expr, names: NameScope): ArrayUse | undefined {
   if (expr.kind === 'for' && expr.body.kind === 'call' && expr.body.name === OR_NULL) {
     const [value] = expr.body.operands;
     return { array: expr.input, ofMember: (member) => substitute(value, expr.variable, member) };
@@ -75,8 +74,8 @@ function arrayUseOf(expr: Expr, names: Names): ArrayUse | undefined {
   return array && { array, ofMember: (member) => pathFrom(member, steps.slice(last + 1)) };
 }
 
-/** Undefined unless the operands go through exactly one known array. */
-export function membersOf(operands: readonly Expr[], context: Context): Members | undefined {
+/** Rewrites operands in terms of one member of an array. Undefined unless they go through exactly one known array. */
+export function membersOf(operands: readonly Expr[], context: Context): ArrayMembers | undefined {
   const uses = operands.map((operand) => arrayUseOf(operand, context.names));
   const arrays = uses.flatMap((use) => use?.array ?? []);
   if (new Set(arrays.map(identityOf)).size !== 1) return undefined;
@@ -90,10 +89,10 @@ export function membersOf(operands: readonly Expr[], context: Context): Members 
 }
 
 /**
- * Fields with one parent that no item has shown yet. It may turn out to be an array, and going through its members
- * is right whether it does or not.
+ * Like `membersOf`, for fields with one parent that no item has shown yet. That parent may turn out to be an array, and
+ * going through its members is right whether it does or not.
  */
-export function membersOfUnseenParent(operands: readonly Expr[], context: Context): Members | undefined {
+export function membersOfUnseenParent(operands: readonly Expr[], context: Context): ArrayMembers | undefined {
   const parents = operands.map((operand) =>
     operand.kind === 'path' && operand.steps.length > 1
       ? pathFrom(operand.input, operand.steps.slice(0, -1))
@@ -108,20 +107,4 @@ export function membersOfUnseenParent(operands: readonly Expr[], context: Contex
       ? pathFrom({ kind: 'variable', variable }, operand.steps.slice(-1))
       : operand;
   return { variable, array, operands: operands.map(ofMember), readers: unseen.length };
-}
-
-/** Applies an operation on single values. If its operands go through an array, the result is an array too. */
-export function memberwise(
-  operands: readonly Expr[],
-  context: Context,
-  build: (operands: readonly Expr[]) => Expr,
-): Expr {
-  const members = membersOf(operands, context);
-  if (!members) return build(operands);
-  return {
-    kind: 'for',
-    variable: members.variable,
-    input: members.array,
-    body: call(OR_NULL, build(members.operands)),
-  };
 }

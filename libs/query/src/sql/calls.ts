@@ -1,15 +1,16 @@
 import { suggest } from '#common';
 import { COLLECT, EMPTY, QueryError, type Expr, type WindowAggregate } from '#plan';
-import { arithmetic, call, checkArity, guarded, literal } from '../build.js';
+import { arithmetic, call, checkArity, guarded, literal } from '../expressions/build.js';
 import { plainName, SQL_FUNCTIONS } from './functions.js';
 import { GEOMETRY_FUNCTIONS, geometryValue } from './geometry.js';
 import { bindExport, findExportOf, pluginFunctionsOf } from './plugin-calls.js';
 import type { TermOf } from './syntax.js';
 import { anyPasses, type Translator } from './translator.js';
 
-type Aggregate = (name: string, input: Expr) => Expr;
+/** Builds one of SQL's aggregates. `of` adds one of the engine's aggregates to the window, and gives its value. */
+type BuildAggregate = (of: (name: string, input: Expr) => Expr, input: Expr) => Expr;
 
-const AGGREGATES = new Map<string, (of: Aggregate, input: Expr) => Expr>(
+const AGGREGATES = new Map<string, BuildAggregate>(
   Object.entries({
     count: (of, input) => of('count', input),
     sum: (of, input) => of('sql:sum', input),
@@ -24,7 +25,7 @@ const AGGREGATES = new Map<string, (of: Aggregate, input: Expr) => Expr>(
     var_pop: (of, input) => squared(of('stddev-pop', input)),
     first: (of, input) => of('first', input),
     last: (of, input) => of('last', input),
-  } satisfies Record<string, (of: Aggregate, input: Expr) => Expr>),
+  } satisfies Record<string, BuildAggregate>),
 );
 const BY_PLAIN_NAME = new Map(Object.entries(SQL_FUNCTIONS).map(([name, own]) => [plainName(name), own]));
 const WINDOWS = ['tumble', 'hop'];
@@ -37,19 +38,15 @@ export function isWindow({ name }: TermOf<'call'>): boolean {
   return WINDOWS.includes(name.toLowerCase());
 }
 
-function addAggregate({ name, at }: TermOf<'call'>, { surroundings }: Translator, aggregate: WindowAggregate): Expr {
-  if (surroundings.groups) return surroundings.groups.aggregate(aggregate);
+function addAggregate({ name, at }: TermOf<'call'>, { context }: Translator, aggregate: WindowAggregate): Expr {
+  if (context.groups) return context.groups.aggregate(aggregate);
   throw new QueryError(
     `The aggregate ${name}() can only stand in the outermost SELECT list and in HAVING, and not inside another.`,
     at,
   );
 }
 
-function aggregateCall(
-  term: TermOf<'call'>,
-  build: (of: Aggregate, input: Expr) => Expr,
-  translator: Translator,
-): Expr {
+function aggregateCall(term: TermOf<'call'>, build: BuildAggregate, translator: Translator): Expr {
   const { name, operands, filter, at } = term;
   checkArity(name, operands.length, [1, 1], at);
   const { value } = operands[0];
@@ -62,15 +59,11 @@ function aggregateCall(
 
 function pluginCall(term: TermOf<'call'>, translator: Translator): Expr {
   const { name, at } = term;
-  const { plugins } = translator.surroundings;
+  const { plugins } = translator.context;
   const found = findExportOf(term, plugins);
   if (!found) {
-    const known = [
-      ...Object.keys(SQL_FUNCTIONS),
-      ...AGGREGATES.keys(),
-      ...GEOMETRY_FUNCTIONS,
-      ...pluginFunctionsOf(plugins),
-    ];
+    const builtIn = [...Object.keys(SQL_FUNCTIONS), ...AGGREGATES.keys(), ...GEOMETRY_FUNCTIONS];
+    const known = [...builtIn, ...pluginFunctionsOf(plugins)];
     throw new QueryError(`There is no function ${name}().${suggest(name, known)}`, at);
   }
   const [, { kind }] = found;
@@ -79,15 +72,12 @@ function pluginCall(term: TermOf<'call'>, translator: Translator): Expr {
   const inner = kind === 'function' ? translator : translator.with({ groups: undefined });
   const { use, operands } = bindExport(found, term, inner, ({ optional }) => (optional ? EMPTY : undefined));
   if (kind === 'function') return { kind: 'plugin', use, operands, at };
-  const collected = addAggregate(term, translator, {
-    name: COLLECT,
-    columns: use.signature.streams[0].inputs,
-    input: { kind: 'sequence', operands },
-  });
+  const columns = use.signature.streams[0].inputs;
+  const collected = addAggregate(term, translator, { name: COLLECT, columns, input: { kind: 'sequence', operands } });
   return { kind: 'plugin', use, operands: [collected], isCollected: true, at };
 }
 
-/** Built-in functions come before plugins', which `ext:` reaches in any case. */
+/** Translates a call. A built-in function wins over a plugin's of the same name, which `ext:` still reaches. */
 export function translateCall(term: TermOf<'call'>, translator: Translator): Expr {
   const { name, operands, filter, at } = term;
   const plain = plainName(name);

@@ -13,40 +13,34 @@ import {
   type FieldSpec,
   type Query,
 } from '#plan';
-import { finishQuery } from '../finish-query.js';
-import { indexCatalogs } from '../index-catalogs.js';
-import type { PluginLibrary } from '../plugin-library.js';
+import { finishQuery } from '../passes/finish-query.js';
+import { indexCatalogs } from '../passes/index-catalogs.js';
+import type { PluginLibrary } from '../plugins/library.js';
 import type { Table } from '../tables.js';
-import { Names, pathInto, rowOf } from './names.js';
+import { NameScope, pathInto, rowOf } from './names.js';
 import { parseStatement } from './parse-statements.js';
 import { SelectPlanner } from './plan-select.js';
 import { bindExport, findExportOf, pluginFunctionsOf } from './plugin-calls.js';
-import type { Rule, Select, TermOf } from './syntax.js';
+import type { Name, RuleClauses, Select, TermOf } from './syntax.js';
 import { Tokens } from './tokens.js';
 
-/** The streams after ON are those that the rule's SELECT reads. */
-function checkStreams({ on }: Rule, { from, views }: Select, planner: SelectPlanner): void {
+/** Checks that the streams after ON are exactly those that the rule's SELECT reads. */
+function checkStreams({ on }: RuleClauses, { from, views }: Select, planner: SelectPlanner): void {
   const names = from.flatMap(({ table }) => ('text' in table ? [table] : []));
   if (views.length > 0 || names.length < from.length) return;
   const read = names.filter((name) => planner.tableOf(name).kind === 'stream');
-  for (const [own, others, fault] of [
-    [on, names, 'is not in FROM'],
-    [read, on, 'is not listed after ON'],
-  ] as const) {
-    const stray = own.find(
-      (name) => !others.some((other) => planner.tableOf(other).name === planner.tableOf(name).name),
-    );
+  const requireAmong = (own: readonly Name[], others: readonly Name[], fault: string): void => {
+    const streamOf = (name: Name): string => planner.tableOf(name).name;
+    const stray = own.find((name) => !others.some((other) => streamOf(other) === streamOf(name)));
     if (stray) throw new QueryError(`The rule's stream "${stray.text}" ${fault}.`, stray.at);
-  }
+  };
+  requireAmong(on, names, 'is not in FROM');
+  requireAmong(read, on, 'is not listed after ON');
 }
 
-/** The action's arguments, and the inputs that have none, are fields of the selected events. */
-function planAction(
-  selected: Construct,
-  action: TermOf<'call'>,
-  planner: SelectPlanner,
-  plugins: PluginLibrary,
-): Construct {
+/** Plans a rule's action. Its arguments, and the inputs that have no argument, are fields of the selected events. */
+function planAction(selected: Construct, action: TermOf<'call'>, planner: SelectPlanner): Construct {
+  const { plugins } = planner;
   const { name, at } = action;
   const found = findExportOf(action, plugins);
   if (!found) throw new QueryError(`No plugin has the action ${name}.${suggest(name, pluginFunctionsOf(plugins))}`, at);
@@ -60,7 +54,7 @@ function planAction(
     if (!isColumn && (optional || type === 'item')) return optional ? EMPTY : rowOf(event);
     return isColumn === false ? undefined : pathInto(rowOf(event), [{ text, isQuoted: false, at }]);
   };
-  const { use, operands } = bindExport(found, action, planner.translatorFor(new Names([event])), fieldFor);
+  const { use, operands } = bindExport(found, action, planner.translatorFor(new NameScope([event])), fieldFor);
   const apply: Apply = {
     kind: 'apply',
     input: selected.result.kind === 'item' ? selected.input : selected,
@@ -72,7 +66,7 @@ function planAction(
   return { kind: 'construct', input: apply, result: ITEM };
 }
 
-/** A SELECT, or the query of a view or rule. */
+/** Compiles a SELECT, or the query of a view or rule. */
 export function compileSql(text: string, plugins: PluginLibrary, tables: readonly Table[], firstLine: number): Query {
   const tokens = new Tokens(text, firstLine);
   const { at } = tokens.peek();
@@ -85,5 +79,5 @@ export function compileSql(text: string, plugins: PluginLibrary, tables: readonl
   const planner = new SelectPlanner(plugins, tables);
   if (rule) checkStreams(rule, select, planner);
   const plan = planner.plan(select);
-  return finishQuery(DEFAULT_ROOT, rule?.action ? planAction(plan, rule.action, planner, plugins) : plan);
+  return finishQuery(DEFAULT_ROOT, rule?.action ? planAction(plan, rule.action, planner) : plan);
 }

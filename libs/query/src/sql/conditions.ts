@@ -1,22 +1,18 @@
 import type { Numeric } from '#batch';
 import { encodeConstants, ONE_MEMBER_BETWEEN } from '#functions';
-import { allOf, conjunctsOf, QueryError, replaceItem, type ComparisonOperator, type Expr } from '#plan';
-import { arithmetic, call, checkedCall, compare, literal, numberIn, strictly } from '../build.js';
+import { allOf, anyOf, conjunctsOf, QueryError, replaceItem, type ComparisonOperator, type Expr } from '#plan';
+import { arithmetic, call, checkedCall, compare, literal, numberIn, strictly } from '../expressions/build.js';
 import { mayBeSeveral, membersOf, membersOfUnseenParent } from './arrays.js';
 import { isGeometryTest, geometryTest } from './geometry.js';
-import { rowOf, type Binding } from './names.js';
-import type { Term, TermOf } from './syntax.js';
+import { rowOf, type BoundTable } from './names.js';
+import type { SqlTerm, TermOf } from './syntax.js';
 import { truthTest, type Translator } from './translator.js';
 
 const OPPOSITES = { '=': '!=', '!=': '=', '<': '>=', '<=': '>', '>': '<=', '>=': '<' } as const;
-/** A longer list of constants is looked up in a set. */
+/** A list with more constants than this is looked up in a set. */
 const LISTED_MAX = 32;
 
-function anyOf(operands: readonly Expr[]): Expr {
-  return operands.length === 1 ? operands[0] : { kind: 'or', operands };
-}
-
-/** For a test that is never NULL. */
+/** Gives the test for being true or false, for a condition that is never NULL. */
 function decided(test: Expr, holds: boolean): Expr {
   return holds ? test : call('not', test);
 }
@@ -24,11 +20,11 @@ function decided(test: Expr, holds: boolean): Expr {
 type Test = (operands: readonly Expr[], holds: boolean) => Expr;
 
 /**
- * A test whose operands may be arrays. It is true if a member passes, and false if one fails and none passes. Fields of
- * one array, as in `history.mag < history.limit`, are tested member by member.
+ * Builds a test whose operands may be arrays. It is true if a member passes, and false if one fails and none passes.
+ * Fields of one array, as in `history.mag < history.limit`, are tested member by member.
  */
-function onArrays(operands: readonly Expr[], holds: boolean, { surroundings }: Translator, test: Test): Expr {
-  const members = membersOf(operands, surroundings) ?? membersOfUnseenParent(operands, surroundings);
+function onArrays(operands: readonly Expr[], holds: boolean, { context }: Translator, test: Test): Expr {
+  const members = membersOf(operands, context) ?? membersOfUnseenParent(operands, context);
   const forSome = (outcome: boolean): Expr =>
     members && members.readers > 1
       ? { kind: 'some', variable: members.variable, input: members.array, body: test(members.operands, outcome) }
@@ -39,7 +35,7 @@ function onArrays(operands: readonly Expr[], holds: boolean, { surroundings }: T
 
 function comparison(
   operator: ComparisonOperator,
-  [left, right]: readonly Term[],
+  [left, right]: readonly SqlTerm[],
   holds: boolean,
   translator: Translator,
 ): Expr {
@@ -52,14 +48,14 @@ function comparison(
   );
 }
 
-/** The planner understands the two comparisons, but an array could pass each with another member. */
+/** BETWEEN is two comparisons, which the planner understands. An array also needs one member that passes both. */
 function range([subject, low, high]: readonly Expr[], holds: boolean): Expr {
   if (!holds) return anyOf([compare('<', subject, low), compare('>', subject, high)]);
   const ofOneMember = mayBeSeveral(subject) ? [call(ONE_MEMBER_BETWEEN, subject, low, high)] : [];
   return allOf([compare('>=', subject, low), compare('<=', subject, high), ...ofOneMember]);
 }
 
-/** The members of a list that is too long to be gone through, if they are all strings or all numbers. */
+/** Gives the members of a list that is too long to go through, if they are all strings or all numbers. */
 function longListOf(members: readonly Expr[]): (string | Numeric)[] | undefined {
   const texts = members.flatMap((member) =>
     member.kind === 'literal' && typeof member.value === 'string' ? [member.value] : [],
@@ -78,17 +74,14 @@ function membership(operands: readonly Expr[], holds: boolean, translator: Trans
   );
 }
 
-/** LIKE takes one text, so it is asked of each member in turn. */
-function likeness({ operator, at }: TermOf<'operation'>, { surroundings }: Translator): Test {
+/** LIKE takes a single text, so it is applied to each member of an array in turn. */
+function likeness({ operator, at }: TermOf<'operation'>, { context }: Translator): Test {
   const cased = (text: Expr): Expr => (operator === 'like' ? text : call('lower-case', text));
-  const test: Test = (operands, holds) =>
-    truthTest(
-      strictly(operands, (texts) => checkedCall('sql:like', texts.map(cased), at)),
-      holds,
-    );
+  const like = (texts: Expr[]): Expr => checkedCall('sql:like', texts.map(cased), at);
+  const test: Test = (operands, holds) => truthTest(strictly(operands, like), holds);
   return ([subject, ...rest], holds) => {
     if (!mayBeSeveral(subject)) return test([subject, ...rest], holds);
-    const variable = surroundings.newVariable();
+    const variable = context.newVariable();
     return { kind: 'some', variable, input: subject, body: test([{ kind: 'variable', variable }, ...rest], holds) };
   };
 }
@@ -133,20 +126,16 @@ function operationTest(term: TermOf<'operation'>, holds: boolean, translator: Tr
 }
 
 function subqueryTest({ select, member, at }: TermOf<'subquery'>, holds: boolean, translator: Translator): Expr {
-  const names = translator.surroundings.enter(select);
+  const names = translator.context.enter(select);
   const inner = translator.with({ names, groups: undefined });
   const [{ variable, table }] = names.bindings;
   const some = (...tests: Expr[]): Expr => {
     const operands = [...(select.where ? conjunctsOf(inner.test(select.where)) : []), ...tests];
-    return {
-      kind: 'some',
-      variable,
-      input: { kind: 'catalog', label: table.name, at },
-      body: operands.length > 0 ? allOf(operands) : literal(true),
-    };
+    const body = operands.length > 0 ? allOf(operands) : literal(true);
+    return { kind: 'some', variable, input: { kind: 'catalog', label: table.name, at }, body };
   };
   const [{ term }, ...others] = select.selected;
-  // It refuses an aggregate, which would give a row even for no match.
+  // Translating the column refuses an aggregate, which would give a row even without a match.
   const column = inner.value(term);
   if (!member) return decided(some(), holds);
   if (others.length > 0 || term.kind === 'all') throw new QueryError('The SELECT after IN has one column.', select.at);
@@ -157,13 +146,10 @@ function subqueryTest({ select, member, at }: TermOf<'subquery'>, holds: boolean
   return allOf([call('not', isFound), call('not', hasNull), anyOf([call('exists', subject), call('not', some())])]);
 }
 
-function temporalTest(
-  { kind, events, within, at }: TermOf<'meets' | 'precedes'>,
-  holds: boolean,
-  translator: Translator,
-): Expr {
-  const [a, b] = events.map((name) => translator.surroundings.names.require(name));
-  const timeOf = (binding: Binding, path: 'time' | 'end'): Expr => {
+function temporalTest(term: TermOf<'meets' | 'precedes'>, holds: boolean, translator: Translator): Expr {
+  const { kind, events, within, at } = term;
+  const [a, b] = events.map((name) => translator.context.names.require(name));
+  const timeOf = (binding: BoundTable, path: 'time' | 'end'): Expr => {
     const own = binding.timing[path];
     if (own) return replaceItem(own, rowOf(binding));
     throw new QueryError(
@@ -183,8 +169,8 @@ function temporalTest(
   return holds ? allOf(tests) : anyOf(tests);
 }
 
-/** The test that a condition is true, or that it is false; undefined for a term that is none. */
-export function conditionOf(term: Term, holds: boolean, translator: Translator): Expr | undefined {
+/** Gives the test that a condition is true, or with `holds` false, that it is false. Undefined for other terms. */
+export function conditionOf(term: SqlTerm, holds: boolean, translator: Translator): Expr | undefined {
   if (term.kind === 'operation') return operationTest(term, holds, translator);
   if (term.kind === 'subquery') return subqueryTest(term, holds, translator);
   if (term.kind === 'meets' || term.kind === 'precedes') return temporalTest(term, holds, translator);

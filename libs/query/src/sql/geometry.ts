@@ -1,9 +1,9 @@
 import { EMPTY, QueryError, type Expr } from '#plan';
-import { arithmetic, checkedCall, compare, inDegrees, literal } from '../build.js';
-import type { Term, TermOf } from './syntax.js';
-import { anyPasses, choice, type Translator } from './translator.js';
+import { arithmetic, checkedCall, compare, inDegrees } from '../expressions/build.js';
+import type { SqlTerm, TermOf } from './syntax.js';
+import { anyPasses, verdict, type Translator } from './translator.js';
 
-/* ADQL's geometry, as calls of the sky: functions, which the planner and the indexes know. */
+/* ADQL's geometry is translated to calls of the sky: functions, which the planner and the indexes understand. */
 
 interface Figure {
   readonly kind: 'point' | 'circle' | 'polygon';
@@ -24,11 +24,11 @@ export const GEOMETRY_FUNCTIONS = [
   'coord2',
 ];
 
-function nameOf(term: Term): string | undefined {
+function nameOf(term: SqlTerm): string | undefined {
   return term.kind === 'call' ? term.name.toLowerCase() : undefined;
 }
 
-/** A point's two numbers may stand wherever it may. */
+/** Lists the numbers in a call's arguments. A POINT gives two, and a leading coordinate system gives none. */
 function numbersOf({ operands }: TermOf<'call'>, translator: Translator): Expr[] {
   return operands.flatMap(({ value }, i) => {
     if (nameOf(value) === 'point') return figureOf(value, translator).numbers;
@@ -47,7 +47,7 @@ function numbersOf({ operands }: TermOf<'call'>, translator: Translator): Expr[]
   });
 }
 
-function figureOf(term: Term, translator: Translator): Figure {
+function figureOf(term: SqlTerm, translator: Translator): Figure {
   const kind = FIGURES.find((figure) => figure === nameOf(term));
   if (!kind || term.kind !== 'call')
     throw new QueryError(
@@ -66,11 +66,11 @@ function figureOf(term: Term, translator: Translator): Figure {
   throw new QueryError(`${kind.toUpperCase()} takes ${wanted[kind]}, in degrees.`, term.at);
 }
 
-export function isGeometryTest(term: Term): term is TermOf<'call'> & { readonly name: 'contains' | 'intersects' } {
+export function isGeometryTest(term: SqlTerm): term is TermOf<'call'> & { readonly name: 'contains' | 'intersects' } {
   return nameOf(term) === 'contains' || nameOf(term) === 'intersects';
 }
 
-/** True, false or missing. */
+/** Translates CONTAINS or INTERSECTS to a value that is true, false or missing. */
 export function geometryTest(term: TermOf<'call'>, translator: Translator): Expr {
   const { at } = term;
   const isContains = nameOf(term) === 'contains';
@@ -84,17 +84,10 @@ export function geometryTest(term: TermOf<'call'>, translator: Translator): Expr
     );
   if (figures.length !== 2 || figures.some(({ kind }) => kind !== 'circle'))
     throw new QueryError(`${term.name.toUpperCase()} takes a POINT and then a CIRCLE or POLYGON, or two CIRCLEs.`, at);
-  const distance = checkedCall(
-    'sky:distance',
-    figures.flatMap(({ numbers }) => numbers.slice(0, 2)),
-    at,
-  );
+  const centres = figures.flatMap(({ numbers }) => numbers.slice(0, 2));
+  const distance = checkedCall('sky:distance', centres, at);
   const reach = arithmetic(isContains ? '-' : '+', inDegrees(outer.numbers[2]), inDegrees(inner.numbers[2]));
-  return choice(
-    compare('<=', distance, reach),
-    literal(true),
-    choice(compare('>', distance, reach), literal(false), EMPTY),
-  );
+  return verdict((holds) => compare(holds ? '<=' : '>', distance, reach));
 }
 
 export function geometryValue(term: TermOf<'call'>, translator: Translator): Expr {
@@ -105,11 +98,7 @@ export function geometryValue(term: TermOf<'call'>, translator: Translator): Exp
   if (name === 'distance' && numbers.length === 4)
     return translator.memberwise(numbers, (own) => checkedCall('sky:distance', own, at));
   if (name.startsWith('coord') && numbers.length === 2) return inDegrees(numbers[name === 'coord1' ? 0 : 1]);
-  const usage =
-    name === 'distance'
-      ? 'takes two POINTs, or ra and dec twice'
-      : name.startsWith('coord')
-        ? 'takes a POINT'
-        : 'is no value; it stands inside CONTAINS, INTERSECTS or DISTANCE';
-  throw new QueryError(`${name.toUpperCase()} ${usage}.`, at);
+  if (name === 'distance') throw new QueryError('DISTANCE takes two POINTs, or ra and dec twice.', at);
+  if (name.startsWith('coord')) throw new QueryError(`${name.toUpperCase()} takes a POINT.`, at);
+  throw new QueryError(`${name.toUpperCase()} is no value; it stands inside CONTAINS, INTERSECTS or DISTANCE.`, at);
 }

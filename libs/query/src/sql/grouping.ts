@@ -1,4 +1,5 @@
 import {
+  containsExpr,
   dependsOn,
   findExpr,
   identityOf,
@@ -13,10 +14,10 @@ import {
   type WindowAggregate,
   type WindowSpec,
 } from '#plan';
-import { numberIn, windowValue } from '../build.js';
+import { numberIn, windowValue } from '../expressions/build.js';
 import { faultOfOverlap } from '../limits.js';
 import { isWindow } from './calls.js';
-import { meaningsOf, type Select, type Term, type TermOf } from './syntax.js';
+import { meaningsOf, type Select, type SqlTerm, type TermOf } from './syntax.js';
 import type { Translator } from './translator.js';
 
 const WINDOW_COLUMNS = new Map([
@@ -25,7 +26,7 @@ const WINDOW_COLUMNS = new Map([
   ['window_revision', windowFields.revision],
 ]);
 
-/** TUMBLE(TIME, SIZE) or HOP(TIME, STEP, SIZE), with ROWS for TIME in a count window. */
+/** Reads TUMBLE(TIME, SIZE) or HOP(TIME, STEP, SIZE). A count window has ROWS for its TIME. */
 function windowOf({ name, operands, at }: TermOf<'call'>, translator: Translator): WindowSpec {
   const [over, ...extents] = operands.map(({ value }) => value);
   if (extents.length !== (name.toLowerCase() === 'hop' ? 2 : 1))
@@ -33,11 +34,8 @@ function windowOf({ name, operands, at }: TermOf<'call'>, translator: Translator
       'A window is TUMBLE(time, size) or HOP(time, step, size), with ROWS for the time to count items.',
       at,
     );
-  const isCount =
-    over.kind === 'name' &&
-    over.names.length === 1 &&
-    !over.names[0].isQuoted &&
-    over.names[0].text.toUpperCase() === 'ROWS';
+  const word = over.kind === 'name' && over.names.length === 1 ? over.names[0] : undefined;
+  const isCount = word?.isQuoted === false && word.text.toUpperCase() === 'ROWS';
   const [step, size = step] = extents.map((term) => {
     const value = numberIn(translator.value(term));
     if (typeof value === 'number' && value > 0 && (!isCount || Number.isSafeInteger(value))) return value;
@@ -57,7 +55,7 @@ export class Grouping {
   readonly window: WindowSpec;
   readonly keys: readonly Expr[];
   readonly aggregates: WindowAggregate[] = [];
-  /** For the SELECT list. It gives expressions over `variable`, the window's row, and over the tables' rows. */
+  /** Translates the SELECT list to expressions over `variable`, which is the window's row, and the tables' rows. */
   readonly translator: Translator;
   readonly variable: number;
   readonly #indexes = new Map<string, number>();
@@ -70,16 +68,16 @@ export class Grouping {
     if (windows.length > 1) throw new QueryError('A SELECT has one window.', windows[1].at);
     this.window = windows.length > 0 ? windowOf(windows[0], ofRows) : { over: 'stream' };
     this.keys = select.groups.filter((term) => term !== windows.at(0)).map((term) => this.#keyOf(term));
-    this.variable = ofRows.surroundings.newVariable();
+    this.variable = ofRows.context.newVariable();
     this.translator = this.#translatorFor(() => undefined);
   }
 
-  /** Only after the SELECT list has been translated. */
+  /** Whether the SELECT groups its rows at all. This is known only after the SELECT list has been translated. */
   get isUsed(): boolean {
     return this.select.groups.length + this.aggregates.length > 0 || this.select.having !== undefined;
   }
 
-  /** HAVING may use the SELECT list's aliases. */
+  /** Translates HAVING, which may use the SELECT list's aliases. */
   having(): Expr | undefined {
     const aliased = (term: TermOf<'name'>): Expr | undefined => {
       const own = this.#aliased(term);
@@ -88,7 +86,7 @@ export class Grouping {
     return this.select.having && this.#translatorFor(aliased).test(this.select.having);
   }
 
-  /** Leaves an expression over the window's row alone. */
+  /** Replaces the keys in an expression by fields of the window's row, and refuses any other use of a table's row. */
   overKeys(expr: Expr): Expr {
     const replace = (part: Expr): Expr => {
       const keys = this.keys.filter((key) => partsOf(key) === partsOf(part) && isSameValue(key, part));
@@ -97,36 +95,30 @@ export class Grouping {
     };
     const grouped = replace(expr);
     const isLoose = (part: Expr): boolean =>
-      this.ofRows.surroundings.names.bindings.some(({ variable }) => dependsOn(part, variable));
+      this.ofRows.context.names.bindings.some(({ variable }) => dependsOn(part, variable));
     if (!isLoose(grouped)) return grouped;
-    const step = findExpr(grouped, (part): part is ExprOf<'path'> => part.kind === 'path' && isLoose(part))?.steps.at(
-      -1,
-    );
-    throw new QueryError(
-      `${step?.name ? `"${step.name}"` : '*'} must be in GROUP BY, or inside an aggregate.`,
-      step?.at ?? this.select.at,
-    );
+    const path = findExpr(grouped, (part): part is ExprOf<'path'> => part.kind === 'path' && isLoose(part));
+    const { name, at = this.select.at } = path?.steps.at(-1) ?? {};
+    throw new QueryError(`${name ? `"${name}"` : '*'} must be in GROUP BY, or inside an aggregate.`, at);
   }
 
   #translatorFor(otherwise: (term: TermOf<'name'>) => Expr | undefined): Translator {
     const named = (term: TermOf<'name'>): Expr | undefined => {
-      const field =
-        term.names.length === 1 &&
-        this.window.over !== 'stream' &&
-        WINDOW_COLUMNS.get(term.names[0].text.toLowerCase());
+      const mayNameField = term.names.length === 1 && this.window.over !== 'stream';
+      const field = mayNameField && WINDOW_COLUMNS.get(term.names[0].text.toLowerCase());
       return field ? this.#field(field) : otherwise(term);
     };
     return this.ofRows.with({ groups: { aggregate: (aggregate) => this.#add(aggregate), named } });
   }
 
-  #aliased({ names }: TermOf<'name'>): Term | undefined {
+  #aliased({ names }: TermOf<'name'>): SqlTerm | undefined {
     return names.length === 1
       ? meaningsOf(names[0], this.select.selected, ({ alias }) => alias?.text).at(0)?.term
       : undefined;
   }
 
-  /** A number is a place in the SELECT list. An alias counts unless the name is a column's too. */
-  #keyOf(term: Term): Expr {
+  /** Translates a key. A number is a position in the SELECT list. An alias counts unless a column has that name too. */
+  #keyOf(term: SqlTerm): Expr {
     const place = term.kind === 'constant' ? numberIn(term.value) : undefined;
     if (place !== undefined) {
       const selected = this.select.selected[Number(place) - 1] as Select['selected'][number] | undefined;
@@ -137,12 +129,11 @@ export class Grouping {
     if (term.kind !== 'name' || !aliased) return this.ofRows.value(term);
     const value = this.ofRows.value(aliased);
     const [name] = term.names;
-    const columns = this.ofRows.surroundings.names.bindings.flatMap(({ children }) => children);
-    const isRead = (part: Expr): part is Expr =>
+    const columns = this.ofRows.context.names.bindings.flatMap(({ children }) => children);
+    const isRead = (part: Expr): boolean =>
       part.kind === 'path' && meaningsOf(name, part.steps.slice(0, 1), (step) => step.name).length > 0;
-    return meaningsOf(name, columns, (column) => column.name).length > 0 || findExpr(value, isRead)
-      ? this.ofRows.value(term)
-      : value;
+    const isColumn = meaningsOf(name, columns, (column) => column.name).length > 0 || containsExpr(value, isRead);
+    return isColumn ? this.ofRows.value(term) : value;
   }
 
   #add(aggregate: WindowAggregate): Expr {

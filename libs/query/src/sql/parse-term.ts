@@ -1,11 +1,11 @@
 import { parseNumeric } from '#batch';
 import { EMPTY, QueryError, type Expr, type Place } from '#plan';
-import { literal } from '../build.js';
+import { literal } from '../expressions/build.js';
 import { QUERY_LIMITS, TOO_DEEP } from '../limits.js';
-import type { Argument, Name, Operator, Select, Term, TermOf, TypeName } from './syntax.js';
+import type { CallArgument, Name, SqlOperator, Select, SqlTerm, TermOf, TypeName } from './syntax.js';
 import type { Tokens } from './tokens.js';
 
-/** Few, since astronomers' columns have names such as `dec`, `time`, `end` and `group`. */
+/** Few words are reserved, since astronomers' columns have names such as `dec`, `time`, `end` and `group`. */
 const RESERVED = new Set('SELECT FROM WHERE AND OR NOT AS ON JOIN WHEN THEN ELSE HAVING UNION NULL CASE'.split(' '));
 const CONSTANTS = { NULL: EMPTY, TRUE: literal(true), FALSE: literal(false) };
 
@@ -26,35 +26,31 @@ function parseSize(tokens: Tokens): number {
   return kind === 'number' && /^\d+$/.test(text) ? Number(tokens.next().text) : tokens.expected('a whole number');
 }
 
-/** The first word of a type stands for all of it. */
+/** Parses a type. The first word of a type such as DOUBLE PRECISION stands for all of it. */
 export function parseTypeName(tokens: Tokens): TypeName {
   const name = parseName(tokens, 'a type');
   tokens.take('PRECISION');
   const isVarying = tokens.take('VARYING');
   if (!tokens.sees('(') || tokens.peek(1).kind !== 'number') return { ...name, sizes: [], isVarying };
   tokens.expect('(');
-  const sizes = tokens.list(() => parseSize(tokens));
-  tokens.expect(')');
+  const sizes = tokens.closed(tokens.list(() => parseSize(tokens)));
   return { ...name, sizes, isVarying };
 }
 
-function above(operands: readonly (Term | undefined)[], at: Place, levels = 1): { at: Place; depth: number } {
+/** Gives the location and depth of a term with these operands, and refuses one that nests too deeply. */
+function above(operands: readonly (SqlTerm | undefined)[], at: Place, levels = 1): { at: Place; depth: number } {
   const depth = levels + operands.reduce((deepest, operand) => Math.max(deepest, operand?.depth ?? 0), 0);
   if (depth > QUERY_LIMITS.nesting) throw new QueryError(TOO_DEEP, at);
   return { at, depth };
 }
 
-function constant(value: Expr, at: Place): Term {
+function constant(value: Expr, at: Place): SqlTerm {
   return { kind: 'constant', value, at, depth: 0 };
 }
 
-function operation(operator: Operator, operands: readonly Term[], at = operands[0].at): Term {
-  return {
-    kind: 'operation',
-    operator,
-    operands,
-    ...above(operands, at, operator === 'case' ? Math.ceil(operands.length / 2) : 1),
-  };
+function operation(operator: SqlOperator, operands: readonly SqlTerm[], at = operands[0].at): SqlTerm {
+  const levels = operator === 'case' ? Math.ceil(operands.length / 2) : 1;
+  return { kind: 'operation', operator, operands, ...above(operands, at, levels) };
 }
 
 /** Reads expressions, from the loosest operator to the tightest. */
@@ -64,53 +60,42 @@ export class TermParser {
     private readonly parseSelect: () => Select,
   ) {}
 
-  term(): Term {
+  term(): SqlTerm {
     return this.tokens.nested(() => this.#logic('or', () => this.#logic('and', () => this.#negation())));
   }
 
-  /** After the name. */
+  /** Parses the rest of a call whose name has been read. */
   call(name: string, at: Place): TermOf<'call'> {
     const { tokens } = this;
     tokens.expect('(');
     if (tokens.sees('DISTINCT')) tokens.fail('Aggregates take no DISTINCT. Group by the value instead.');
-    const operands = tokens.sees(')') ? [] : tokens.list(() => this.#argument());
-    tokens.expect(')');
-    const filter = tokens.take('FILTER', '(', 'WHERE') ? this.#closed(this.term()) : undefined;
+    const operands = tokens.closed(tokens.sees(')') ? [] : tokens.list(() => this.#argument()));
+    const filter = tokens.take('FILTER', '(', 'WHERE') ? tokens.closed(this.term()) : undefined;
     if (tokens.sees('OVER', '(')) tokens.fail('There is no OVER. Group by a window, as in GROUP BY TUMBLE(t, 60).');
     const levels = name.toLowerCase() === 'coalesce' ? operands.length : 1;
-    return {
-      kind: 'call',
-      name,
-      operands,
-      filter,
-      ...above([...operands.map(({ value }) => value), filter], at, levels),
-    };
+    const values = operands.map(({ value }) => value);
+    return { kind: 'call', name, operands, filter, ...above([...values, filter], at, levels) };
   }
 
-  #argument(): Argument {
+  #argument(): CallArgument {
     const name = this.tokens.sees('', '=>') ? parseName(this.tokens, "a parameter's name", true) : undefined;
     if (name) this.tokens.expect('=>');
     return { name, value: this.term() };
   }
 
-  #closed<Result>(result: Result): Result {
-    this.tokens.expect(')');
-    return result;
-  }
-
-  #logic(operator: 'and' | 'or', parse: () => Term): Term {
+  #logic(operator: 'and' | 'or', parse: () => SqlTerm): SqlTerm {
     const operands = [parse()];
     // One of dQUOB's papers ends a rule's condition with "and".
     while (this.tokens.take(operator.toUpperCase()) && !this.tokens.sees('THEN', 'FUNC')) operands.push(parse());
     return operands.length === 1 ? operands[0] : operation(operator, operands);
   }
 
-  #negation(): Term {
+  #negation(): SqlTerm {
     const { at } = this.tokens.peek();
     return this.tokens.take('NOT') ? operation('not', [this.tokens.nested(() => this.#negation())], at) : this.#test();
   }
 
-  #test(): Term {
+  #test(): SqlTerm {
     const { tokens } = this;
     let term = this.#comparison();
     while (tokens.take('IS')) {
@@ -119,14 +104,14 @@ export class TermParser {
         tokens.takeAny('NULL', 'UNKNOWN', 'TRUE', 'FALSE', 'DISTINCT') ??
         tokens.expected('NULL, TRUE, FALSE or DISTINCT FROM');
       if (what === 'DISTINCT') tokens.expect('FROM');
-      const operator = `is ${what === 'UNKNOWN' ? 'null' : what.toLowerCase()}` as Operator;
+      const operator = `is ${what === 'UNKNOWN' ? 'null' : what.toLowerCase()}` as SqlOperator;
       term = operation(operator, what === 'DISTINCT' ? [term, this.#comparison()] : [term]);
       if (isNegated) term = operation('not', [term]);
     }
     return term;
   }
 
-  #comparison(): Term {
+  #comparison(): SqlTerm {
     const { tokens } = this;
     if (tokens.sees('', 'MEETS') || tokens.sees('', 'PRECEDES')) return this.#temporal();
     const left = this.#membership();
@@ -139,7 +124,7 @@ export class TermParser {
       : term;
   }
 
-  #temporal(): Term {
+  #temporal(): SqlTerm {
     const { tokens } = this;
     const first = parseName(tokens, 'a stream');
     const kind = tokens.takeAny('MEETS', 'PRECEDES') === 'MEETS' ? 'meets' : 'precedes';
@@ -148,7 +133,7 @@ export class TermParser {
     return { kind, events, within, ...above([within], first.at) };
   }
 
-  #membership(): Term {
+  #membership(): SqlTerm {
     const { tokens } = this;
     const left = this.#concatenation();
     const isNegated = ['BETWEEN', 'IN', 'LIKE', 'ILIKE'].some((word) => tokens.sees('NOT', word)) && tokens.take('NOT');
@@ -158,39 +143,40 @@ export class TermParser {
     return isNegated ? operation('not', [term]) : term;
   }
 
-  #between(left: Term): Term {
+  #between(left: SqlTerm): SqlTerm {
     const low = this.#concatenation();
     this.tokens.expect('AND');
     return operation('between', [left, low, this.#concatenation()]);
   }
 
-  #in(left: Term): Term {
-    this.tokens.expect('(');
-    if (this.tokens.sees('SELECT'))
-      return this.#closed({ kind: 'subquery', select: this.parseSelect(), member: left, ...above([left], left.at) });
-    return this.#closed(operation('in', [left, ...this.tokens.list(() => this.term())]));
+  #in(left: SqlTerm): SqlTerm {
+    const { tokens } = this;
+    tokens.expect('(');
+    if (tokens.sees('SELECT'))
+      return tokens.closed({ kind: 'subquery', select: this.parseSelect(), member: left, ...above([left], left.at) });
+    return tokens.closed(operation('in', [left, ...tokens.list(() => this.term())]));
   }
 
-  #like(left: Term, word: 'LIKE' | 'ILIKE'): Term {
+  #like(left: SqlTerm, word: 'LIKE' | 'ILIKE'): SqlTerm {
     const pattern = this.#concatenation();
     const escape = this.tokens.take('ESCAPE') ? this.#concatenation() : constant(literal('\\'), left.at);
     return operation(word === 'LIKE' ? 'like' : 'ilike', [left, pattern, escape]);
   }
 
-  #concatenation(): Term {
-    const operands: Term[] = [];
+  #concatenation(): SqlTerm {
+    const operands: SqlTerm[] = [];
     do operands.push(this.#chain(['+', '-'], () => this.#chain(['*', '/', '%'], () => this.#signed())));
     while (this.tokens.take('||'));
     return operands.length === 1 ? operands[0] : operation('||', operands);
   }
 
-  #chain(operators: Operator[], parse: () => Term): Term {
+  #chain(operators: SqlOperator[], parse: () => SqlTerm): SqlTerm {
     let term = parse();
     for (let operator; (operator = this.tokens.takeAny(...operators));) term = operation(operator, [term, parse()]);
     return term;
   }
 
-  #signed(): Term {
+  #signed(): SqlTerm {
     const { tokens } = this;
     const { at } = this.tokens.peek();
     const sign = tokens.takeAny('+', '-');
@@ -207,7 +193,7 @@ export class TermParser {
     }
   }
 
-  #primary(): Term {
+  #primary(): SqlTerm {
     const { tokens } = this;
     const { kind, text, at } = this.tokens.peek();
     if (kind === 'string') return constant(literal(tokens.next().text), at);
@@ -217,33 +203,30 @@ export class TermParser {
     if (named) return constant(CONSTANTS[named], at);
     if (tokens.take('*')) return { kind: 'all', names: [], at, depth: 0 };
     if (tokens.sees('(', 'SELECT')) tokens.fail('A SELECT is no value. Join its table, or use EXISTS or IN.');
-    if (tokens.take('(')) return this.#closed(this.term());
+    if (tokens.take('(')) return tokens.closed(this.term());
     if (tokens.take('CASE')) return this.#case(at);
-    if (tokens.take('EXISTS', '(')) return this.#closed({ kind: 'subquery', select: this.parseSelect(), at, depth: 1 });
+    if (tokens.take('EXISTS', '('))
+      return tokens.closed({ kind: 'subquery', select: this.parseSelect(), at, depth: 1 });
     if (tokens.take('CAST', '(')) {
       const input = this.term();
       tokens.expect('AS');
-      return this.#closed({ kind: 'cast', input, type: parseTypeName(tokens), ...above([input], at) });
+      return tokens.closed({ kind: 'cast', input, type: parseTypeName(tokens), ...above([input], at) });
     }
     if (tokens.take('ARRAY', '[')) {
-      const array = operation(
-        'array',
-        tokens.list(() => this.term()),
-        at,
-      );
-      return (tokens.expect(']'), array);
+      const members = tokens.list(() => this.term());
+      const array = operation('array', members, at);
+      tokens.expect(']');
+      return array;
     }
-    if (
-      ['INTERVAL', 'TIMESTAMP', 'DATE'].some((word) => tokens.sees(word)) &&
-      ['string', 'number'].includes(tokens.peek(1).kind)
-    )
+    const isTimeWord = ['INTERVAL', 'TIMESTAMP', 'DATE'].some((word) => tokens.sees(word));
+    if (isTimeWord && ['string', 'number'].includes(tokens.peek(1).kind))
       tokens.fail(
         "Times are numbers in their stream's own unit. For dates, use time:mjd('2026-03-01'), which counts days.",
       );
     return this.#named(at);
   }
 
-  #named(at: Place): Term {
+  #named(at: Place): SqlTerm {
     const { tokens } = this;
     const names = [parseName(this.tokens, 'a value')];
     while (tokens.take('.')) {
@@ -254,10 +237,10 @@ export class TermParser {
     return this.call(names.map(({ text }) => text).join('.'), at);
   }
 
-  #case(at: Place): Term {
+  #case(at: Place): SqlTerm {
     const { tokens } = this;
     const subject = tokens.sees('WHEN') ? undefined : this.term();
-    const operands: Term[] = [];
+    const operands: SqlTerm[] = [];
     do {
       tokens.expect('WHEN');
       operands.push(subject ? operation('=', [subject, this.term()]) : this.term());

@@ -1,45 +1,40 @@
 import { FUNCTIONS } from '#functions';
 import { allOf, EMPTY, partsOf, QueryError, type Expr, type Place, type WindowAggregate } from '#plan';
-import { arithmetic, call, compare, literal, numberIn } from '../build.js';
+import { arithmetic, call, choice, compare, literal, numberIn, strictly } from '../expressions/build.js';
 import { QUERY_LIMITS, TOO_MANY_PARTS } from '../limits.js';
-import type { PluginLibrary } from '../plugin-library.js';
-import { mayBeSeveral, memberwise } from './arrays.js';
+import type { PluginLibrary } from '../plugins/library.js';
+import { mayBeSeveral, membersOf, OR_NULL } from './arrays.js';
 import { castTo } from './casts.js';
-import { pathInto, rowOf, type Names } from './names.js';
-import type { Select, Term, TermOf } from './syntax.js';
+import { pathInto, rowOf, type NameScope } from './names.js';
+import type { Select, SqlTerm, TermOf } from './syntax.js';
 
-/** What the terms of one SELECT need of it. */
-interface Surroundings {
-  readonly names: Names;
+/** What the translation of a term needs to know of the SELECT that the term is in. */
+interface SelectContext {
+  readonly names: NameScope;
   readonly plugins: PluginLibrary;
   newVariable(): number;
-  /** The names inside a SELECT in a condition. */
-  enter(select: Select): Names;
-  /** The names inside an array's brackets. */
-  enterMember(at: Place): Names;
-  /** Absent where there can be no aggregate. */
+  /** Gives the scope inside a SELECT that stands in a condition. */
+  enter(select: Select): NameScope;
+  /** Gives the scope inside an array's brackets. */
+  enterMember(at: Place): NameScope;
+  /** This is absent where no aggregate is allowed. */
   readonly groups?: {
     aggregate(aggregate: WindowAggregate): Expr;
-    /** For a name that is no column: a window's bound, or an alias. */
+    /** Translates a name that is no column, but a window's bound or an alias. */
     named(term: TermOf<'name'>): Expr | undefined;
   };
 }
 
-/** The parts of the translation, which recurse through a Translator. */
-export interface Rules {
-  /** Undefined for a term that is no condition. */
-  condition(term: Term, holds: boolean, translator: Translator): Expr | undefined;
+/** The translations of conditions and calls. They are passed in, since they recurse through the Translator. */
+interface Translations {
+  /** Gives undefined for a term that is no condition. */
+  condition(term: SqlTerm, holds: boolean, translator: Translator): Expr | undefined;
   call(term: TermOf<'call'>, translator: Translator): Expr;
-  concatenate(operands: readonly Expr[]): Expr;
 }
 
 const VALUE_OPERATORS = ['+', '-', '*', '/', '%', 'case', 'index'];
 
-export function choice(condition: Expr, then: Expr, otherwise: Expr): Expr {
-  return { kind: 'if', condition, then, otherwise };
-}
-
-/** The test that a truth value is true, or that it is false. An array is true if a member is, and false if only others are. */
+/** Tests that a value is true, or false. An array is true if a member is, and false if a member is and none is true. */
 export function truthTest(value: Expr, holds: boolean): Expr {
   const isOne = value.kind === 'call' && FUNCTIONS.get(value.name)?.returns === 'boolean';
   if (holds && isOne) return value;
@@ -47,12 +42,12 @@ export function truthTest(value: Expr, holds: boolean): Expr {
   return holds || !mayBeSeveral(value) ? test : allOf([test, call('not', truthTest(value, true))]);
 }
 
-/** A condition as a value, from its tests for being true and for being false. */
+/** Builds a condition's value, which is true, false or NULL, from its tests for being true and for being false. */
 export function verdict(test: (holds: boolean) => Expr): Expr {
   return choice(test(true), literal(true), choice(test(false), literal(false), EMPTY));
 }
 
-/** One truth value for those of an array's members. */
+/** Reduces the truth values of an array's members to one. */
 export function anyPasses(truths: Expr): Expr {
   return truths.kind === 'for' ? verdict((holds) => truthTest(truths, holds)) : truths;
 }
@@ -67,44 +62,49 @@ export function divide(operator: 'div' | 'idiv' | 'mod', left: Expr, right: Expr
  * condition has one test for being true and another for being false; for NULL, both fail.
  */
 export class Translator {
-  readonly #known = { value: new Map<Term, Expr>(), true: new Map<Term, Expr>(), false: new Map<Term, Expr>() };
+  readonly #known = {
+    value: new Map<SqlTerm, Expr>(),
+    true: new Map<SqlTerm, Expr>(),
+    false: new Map<SqlTerm, Expr>(),
+  };
 
   constructor(
-    readonly surroundings: Surroundings,
-    private readonly rules: Rules,
+    readonly context: SelectContext,
+    private readonly rules: Translations,
   ) {}
 
-  with(changes: Partial<Surroundings>): Translator {
-    return new Translator({ ...this.surroundings, ...changes }, this.rules);
+  with(changes: Partial<SelectContext>): Translator {
+    return new Translator({ ...this.context, ...changes }, this.rules);
   }
 
-  value(term: Term): Expr {
+  value(term: SqlTerm): Expr {
     return this.#once(this.#known.value, term, () => this.#value(term));
   }
 
-  /** The test that a condition is true, or with `holds` false, that it is false. */
-  test(term: Term, holds = true): Expr {
-    return this.#once(
-      this.#known[`${holds}`],
-      term,
-      () => this.rules.condition(term, holds, this) ?? truthTest(this.value(term), holds),
-    );
+  /** Gives the test that a condition is true or, with `holds` false, that it is false. */
+  test(term: SqlTerm, holds = true): Expr {
+    const translate = (): Expr => this.rules.condition(term, holds, this) ?? truthTest(this.value(term), holds);
+    return this.#once(this.#known[`${holds}`], term, translate);
   }
 
+  /** Applies an operation on single values. If its operands go through an array, the result is an array too. */
   memberwise(operands: readonly Expr[], build: (operands: readonly Expr[]) => Expr): Expr {
-    return memberwise(operands, this.surroundings, build);
+    const members = membersOf(operands, this.context);
+    if (!members) return build(operands);
+    const { variable, array } = members;
+    return { kind: 'for', variable, input: array, body: call(OR_NULL, build(members.operands)) };
   }
 
-  /** A term may be used several times, as the one before BETWEEN is. */
-  #once(known: Map<Term, Expr>, term: Term, translate: () => Expr): Expr {
+  /** Caches a translation, since a term may be used several times, as the one before BETWEEN is. */
+  #once(known: Map<SqlTerm, Expr>, term: SqlTerm, translate: () => Expr): Expr {
     const expr = known.get(term) ?? translate();
     if (partsOf(expr) > QUERY_LIMITS.parts) throw new QueryError(TOO_MANY_PARTS, term.at);
     known.set(term, expr);
     return expr;
   }
 
-  #value(term: Term): Expr {
-    const { names, groups } = this.surroundings;
+  #value(term: SqlTerm): Expr {
+    const { names, groups } = this.context;
     switch (term.kind) {
       case 'constant':
         return term.value;
@@ -130,31 +130,25 @@ export class Translator {
   #field({ input, name }: TermOf<'field'>): Expr {
     const from = this.value(input);
     if (from.kind !== 'plugin') return pathInto(from, [name]);
-    const outputs = from.use.signature.outputs.map((output) => ({
-      kind: 'element' as const,
-      name: output.name,
-      children: [],
-    }));
-    return pathInto(from, [name], outputs);
+    const { outputs } = from.use.signature;
+    const fields = outputs.map((output) => ({ kind: 'element' as const, name: output.name, children: [] }));
+    return pathInto(from, [name], fields);
   }
 
-  /** Those of an array that have a place, or that pass a condition on their own fields. */
-  #members(input: Expr, choosing: Term): Expr {
+  /** Selects an array's members by their position, or by a condition on their own fields. */
+  #members(input: Expr, choosing: SqlTerm): Expr {
     if (choosing.kind === 'operation' && !VALUE_OPERATORS.includes(choosing.operator)) {
-      const names = this.surroundings.enterMember(choosing.at);
+      const names = this.context.enterMember(choosing.at);
       const test = this.with({ names, groups: undefined }).test(choosing);
-      return {
-        kind: 'select',
-        input,
-        predicate: { variable: names.bindings[0].variable, test: { kind: 'and', operands: [test] } },
-      };
+      const [{ variable }] = names.bindings;
+      return { kind: 'select', input, predicate: { variable, test: { kind: 'and', operands: [test] } } };
     }
     const place = this.value(choosing);
     if (Number(numberIn(place)) < 1) throw new QueryError("An array's members are counted from 1.", choosing.at);
     return call('subsequence', input, place, literal(1));
   }
 
-  /** Undefined for a condition. */
+  /** Translates an operation on values. Gives undefined for a condition. */
   #operation({ operator, operands }: TermOf<'operation'>): Expr | undefined {
     const values = (): Expr[] => operands.map((operand) => this.value(operand));
     switch (operator) {
@@ -166,7 +160,7 @@ export class Translator {
       case '%':
         return this.memberwise(values(), ([left, right]) => divide(operator === '/' ? 'div' : 'mod', left, right));
       case '||':
-        return this.memberwise(values(), (texts) => this.rules.concatenate(texts));
+        return this.memberwise(values(), (texts) => strictly(texts, (own) => call('concat', ...own)));
       case 'array':
         return { kind: 'sequence', operands: values() };
       case 'index':

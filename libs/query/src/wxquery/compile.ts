@@ -1,15 +1,15 @@
 import { datasetsIn, ITEM, QueryError, type Expr, type Query } from '#plan';
 import { QUERY_LIMITS, TOO_LONG } from '../limits.js';
-import { NO_PLUGINS, type PluginLibrary } from '../plugin-library.js';
+import { NO_PLUGINS, type PluginLibrary } from '../plugins/library.js';
 import { timingOf, type Table, type Timing } from '../tables.js';
 import { ParseContext } from './parse-context.js';
-import { grammar, parseAssignment } from './parse-expression.js';
+import { parseAssignment, parseSingle } from './parse-expression.js';
 import { planQuery } from './plan-query.js';
 import { findStream } from './stream-calls.js';
 
 function contextFor(text: string, plugins: PluginLibrary, firstLine: number): ParseContext {
   if (text.length > QUERY_LIMITS.characters) throw new QueryError(TOO_LONG);
-  return new ParseContext(text.replace(/\r\n?/g, '\n'), grammar, plugins, firstLine);
+  return new ParseContext(text.replace(/\r\n?/g, '\n'), parseSingle, plugins, firstLine);
 }
 
 function parseProlog(context: ParseContext): void {
@@ -47,7 +47,7 @@ export function compileWxQuery(
   return planQuery(parseToEnd(context), hasOuterElement, timingOfStream);
 }
 
-/** A path inside an item, such as a stream's key or time path. */
+/** Compiles a path inside an item, such as a stream's key or time path. */
 export function compileItemPath(text: string, firstLine = 1): Expr {
   const context = contextFor(text, NO_PLUGINS, firstLine);
   const expr = context.nested(() => parseToEnd(context), ITEM);

@@ -1,26 +1,19 @@
 import { suggest } from '#common';
 import { operandsOf, ownPartsOf, type Expr, type Place, type QualifiedName } from '#plan';
 import { QUERY_LIMITS, TOO_DEEP, TOO_MANY_PARTS } from '../limits.js';
-import type { PluginLibrary } from '../plugin-library.js';
+import type { PluginLibrary } from '../plugins/library.js';
 import { Bindings } from './bindings.js';
 import { Scanner } from './scanner.js';
-
-/** The productions that the other parts of the grammar recurse into. */
-export interface Grammar {
-  /** Expr: a list with commas. */
-  list(context: ParseContext): Expr;
-  /** ExprSingle. */
-  single(context: ParseContext): Expr;
-}
 
 interface Size {
   readonly depth: number;
   readonly parts: number;
 }
 
+/** The state that all parts of the WXQuery parser share: the scanner, the names in scope, and the limits on size. */
 export class ParseContext {
   readonly scanner: Scanner;
-  /** The empty prefix is the namespace of constructed elements. */
+  /** The namespaces by prefix. The empty prefix has the namespace of constructed elements. */
   readonly namespaces = new Bindings<string>();
   /** What `.` stands for, and where relative paths start. */
   focus: Expr | undefined;
@@ -31,24 +24,27 @@ export class ParseContext {
 
   constructor(
     text: string,
-    private readonly grammar: Grammar,
+    /** Parses XQuery's ExprSingle. It is passed in, since the parts of the grammar recurse into each other. */
+    private readonly parseSingle: (context: ParseContext) => Expr,
     readonly plugins: PluginLibrary,
     firstLine: number,
   ) {
     this.scanner = new Scanner(text, firstLine);
   }
 
+  /** Parses expressions with commas between them, which make a sequence. */
   list(): Expr {
-    return this.grammar.list(this);
+    const operands = this.scanner.list(() => this.single());
+    return operands.length === 1 ? operands[0] : { kind: 'sequence', operands };
   }
 
   single(): Expr {
-    return this.grammar.single(this);
+    return this.bounded(this.nested(() => this.parseSingle(this)));
   }
 
-  /** Parses one level deeper. The focus, and the names that are bound there, end with it. */
+  /** Parses one level deeper. The given focus, and the names that are bound at that level, end with the level. */
   nested<Result>(parse: () => Result, focus = this.focus): Result {
-    if (++this.#depth > QUERY_LIMITS.nesting) this.#tooDeep();
+    if (++this.#depth > QUERY_LIMITS.nesting) this.scanner.fail(TOO_DEEP);
     const outerFocus = this.focus;
     const variables = this.#variables.enter();
     const namespaces = this.namespaces.enter();
@@ -91,7 +87,7 @@ export class ParseContext {
   /** Refuses an expression that operator chains or inlined variables have made too deep or too large. */
   bounded(expr: Expr): Expr {
     const { depth, parts } = this.#sizeOf(expr);
-    if (depth > QUERY_LIMITS.nesting) this.#tooDeep();
+    if (depth > QUERY_LIMITS.nesting) this.scanner.fail(TOO_DEEP);
     if (parts > QUERY_LIMITS.parts) this.scanner.fail(TOO_MANY_PARTS);
     return expr;
   }
@@ -110,9 +106,5 @@ export class ParseContext {
     const size = { depth: deepest + 1, parts };
     this.#sizes.set(expr, size);
     return size;
-  }
-
-  #tooDeep(): never {
-    return this.scanner.fail(TOO_DEEP);
   }
 }

@@ -1,5 +1,5 @@
 import type { ArithmeticOperator, ComparisonOperator, Expr } from '#plan';
-import { arithmetic, literal } from '../build.js';
+import { arithmetic, literal } from '../expressions/build.js';
 import type { ParseContext } from './parse-context.js';
 import { parsePath } from './parse-path.js';
 
@@ -10,11 +10,8 @@ const WORD_COMPARISONS = new Map<string, ComparisonOperator>(
 function parseUnary(context: ParseContext): Expr {
   const sign = context.scanner.take(/[-+]/y);
   if (sign === undefined) return parsePath(context);
-  return arithmetic(
-    '*',
-    literal(sign === '-' ? -1 : 1),
-    context.nested(() => parseUnary(context)),
-  );
+  const operand = context.nested(() => parseUnary(context));
+  return arithmetic('*', literal(sign === '-' ? -1 : 1), operand);
 }
 
 function parseChain(context: ParseContext, operators: RegExp, parseOperand: (context: ParseContext) => Expr): Expr {
@@ -25,11 +22,8 @@ function parseChain(context: ParseContext, operators: RegExp, parseOperand: (con
   return expr;
 }
 
-function parseProduct(context: ParseContext): Expr {
-  return parseChain(context, /\*|(?:div|idiv|mod)(?![\w-])/y, parseUnary);
-}
-
 function parseConcatenation(context: ParseContext): Expr {
+  const parseProduct = (): Expr => parseChain(context, /\*|(?:div|idiv|mod)(?![\w-])/y, parseUnary);
   const operands: Expr[] = [];
   do operands.push(parseChain(context, /[-+]/y, parseProduct));
   while (context.scanner.take('||'));
@@ -56,7 +50,7 @@ function parseLogic(context: ParseContext, kind: 'and' | 'or', parseOperand: () 
   return operands.length === 1 ? operands[0] : { kind, operands };
 }
 
-/** OrExpr and all that binds tighter. */
+/** Parses XQuery's OrExpr, and with it all operators that bind more tightly. */
 export function parseOperators(context: ParseContext): Expr {
   return parseLogic(context, 'or', () => parseLogic(context, 'and', () => parseComparison(context)));
 }

@@ -1,6 +1,6 @@
 import { parseNumeric } from '#batch';
 import { EMPTY, pathFrom, type Expr, type Predicate, type Step } from '#plan';
-import { literal } from '../build.js';
+import { literal } from '../expressions/build.js';
 import { parseCall } from './parse-call.js';
 import { parseConstructor } from './parse-constructor.js';
 import type { ParseContext } from './parse-context.js';
@@ -79,7 +79,7 @@ function parsePrimary(context: ParseContext): Expr {
   return scanner.sees('?') || scanner.take(/\.(?!\.)/y) ? focus : pathFrom(focus, [parseStep(context, 'child')]);
 }
 
-/** PathExpr, and the window that may follow it. */
+/** Parses XQuery's PathExpr, and the window that may follow it. */
 export function parsePath(context: ParseContext): Expr {
   const { scanner } = context;
   let expr = parsePrimary(context);

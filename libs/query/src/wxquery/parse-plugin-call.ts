@@ -10,8 +10,8 @@ import {
   type Manifest,
   type Place,
 } from '#plan';
-import { defaultOperand, findExport, findOwner, findPlugin } from '../plugin-library.js';
-import { parametersOf, type Argument } from '../plugin-parameters.js';
+import { defaultOperand, findExport, findOwner, findPlugin } from '../plugins/library.js';
+import { parametersOf, type PluginArgument } from '../plugins/parameters.js';
 import type { ParseContext } from './parse-context.js';
 import { findStream } from './stream-calls.js';
 
@@ -19,19 +19,18 @@ const DEFAULT_PREFIX = 'ext';
 const NAMESPACE = 'plugin:';
 const KEYWORD = /[A-Za-z][\w.-]*(?=\s*:=)/y;
 
-/** Undefined if the name is not a plugin's. */
+/** Finds the export that a function's name means. Gives undefined if the name has no plugin's prefix. */
 function resolve(context: ParseContext, written: string, at: Place): [Manifest, ExportSpec] | undefined {
   const { name, prefix, uri } = context.resolve(written);
   if (uri === undefined ? prefix !== DEFAULT_PREFIX : !uri.startsWith(NAMESPACE)) return undefined;
   const fail = (message: string): never => context.scanner.fail(message, at);
-  const manifest =
-    uri === undefined
-      ? findOwner(context.plugins, name, fail)
-      : findPlugin(context.plugins, uri.slice(NAMESPACE.length), fail);
+  const label = uri?.slice(NAMESPACE.length);
+  const { plugins } = context;
+  const manifest = label === undefined ? findOwner(plugins, name, fail) : findPlugin(plugins, label, fail);
   return [manifest, findExport(manifest, name, fail)];
 }
 
-/** The names that arguments have, in the order in which they can be given without them. */
+/** Lists the names of an export's arguments, in the order in which they can be given by position. */
 function namesOf({ kind, streams, parameters }: ExportSpec): string[] {
   const first = kind === 'operator' ? streams : streams[0].inputs;
   return [...first, ...parameters].map(({ name }) => name);
@@ -43,11 +42,11 @@ function inputNamesOf({ kind, streams }: ExportSpec): string[] {
   return streams.flatMap((stream) => stream.inputs.flatMap(({ name }) => [name, `${stream.name}.${name}`]));
 }
 
-function parseArguments(context: ParseContext, spec: ExportSpec): Map<string, Argument> {
+function parseArguments(context: ParseContext, spec: ExportSpec): Map<string, PluginArgument> {
   const { scanner } = context;
   const names = namesOf(spec);
   const inputNames = inputNamesOf(spec);
-  const given = new Map<string, Argument>();
+  const given = new Map<string, PluginArgument>();
   const keywords = [...names.slice(spec.kind === 'operator' ? spec.streams.length : 0), ...inputNames];
   scanner.expect('(');
   if (scanner.take(')')) return given;
@@ -62,7 +61,7 @@ function parseArguments(context: ParseContext, spec: ExportSpec): Map<string, Ar
       scanner.fail(`ext:${spec.name}() has no input or parameter "${keyword}".${suggest(keyword, keywords)}`, at);
     if (keyword !== undefined) scanner.expect(':=');
     hasKeywords = keyword !== undefined;
-    // A stream may have the name of an input.
+    // An operator's streams are keyed by their position, since a stream may have the same name as an input.
     const key =
       keyword ?? (spec.kind === 'operator' && given.size < spec.streams.length ? `#${given.size}` : names[given.size]);
     if (given.has(key)) scanner.fail(`"${key}" is given twice.`, at);
@@ -74,8 +73,8 @@ function parseArguments(context: ParseContext, spec: ExportSpec): Map<string, Ar
 }
 
 /**
- * A call of a plugin's export; undefined, with nothing read, if `written` names none. An operator's operands are its
- * streams and then the inputs of each, until planning makes a stage of it.
+ * Parses a call of a plugin's export. If `written` names none, it reads nothing and gives undefined. An operator's
+ * operands are its streams and then the inputs of each, until planning turns the call into a stage.
  */
 export function parsePluginCall(context: ParseContext, written: string, at: Place): Expr | undefined {
   const [manifest, spec] = resolve(context, written, at) ?? [];
@@ -94,11 +93,8 @@ export function parsePluginCall(context: ParseContext, written: string, at: Plac
     const { expr = EMPTY } = given.get(`#${index}`) ?? {};
     return findStream(expr) ? expr : lacks(`a stream as "${name}", such as stream("name")`);
   });
-  const inputs = spec.streams.flatMap((stream) =>
-    stream.inputs.map(
-      (input) =>
-        (given.get(`${stream.name}.${input.name}`) ?? given.get(input.name))?.expr ?? defaultOperand(input, at),
-    ),
-  );
+  const inputOf = (stream: string, input: FieldSpec): Expr =>
+    (given.get(`${stream}.${input.name}`) ?? given.get(input.name))?.expr ?? defaultOperand(input, at);
+  const inputs = spec.streams.flatMap((stream) => stream.inputs.map((input) => inputOf(stream.name, input)));
   return { ...call, operands: [...streams, ...inputs] };
 }

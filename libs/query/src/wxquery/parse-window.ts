@@ -21,7 +21,7 @@ function parseExtent(context: ParseContext, what: string, whole: boolean): numbe
   return value;
 }
 
-/** `|count N step M by KEY, ...|` or `|TIME diff D step S by KEY, ...|`, with or without the bars, if one follows. */
+/** Parses `|count N step M by KEY, ...|` or `|TIME diff D step S by KEY, ...|`, with or without bars, if it follows. */
 export function parseWindow(context: ParseContext, input: Expr): Expr {
   const { scanner } = context;
   if (!scanner.sees(BAR) && !scanner.sees(COUNT) && !scanner.sees(BARE_TIME)) return input;
@@ -43,11 +43,7 @@ export function parseWindow(context: ParseContext, input: Expr): Expr {
   const step = scanner.takeKeyword('step') ? parseExtent(context, 'step', !time) : size;
   const fault = faultOfOverlap(size, step);
   if (fault) scanner.fail(fault, at);
-  const keys: Expr[] = [];
-  if (scanner.takeKeyword('by')) {
-    do keys.push(onItem());
-    while (scanner.take(','));
-  }
+  const keys = scanner.takeKeyword('by') ? scanner.list(onItem) : [];
   if (barred && !scanner.take('|')) scanner.expected('"step", "by" or the closing "|"');
-  return windowCall(input, size, step, time, keys, at);
+  return windowCall(input, { size, step, time, keys }, at);
 }

@@ -18,17 +18,17 @@ import {
   type Query,
   type ResultRoot,
 } from '#plan';
-import { finishQuery } from '../finish-query.js';
-import { indexCatalogs } from '../index-catalogs.js';
+import { finishQuery } from '../passes/finish-query.js';
+import { indexCatalogs } from '../passes/index-catalogs.js';
 import { QUERY_LIMITS, TOO_MANY_PARTS } from '../limits.js';
 import type { Timing } from '../tables.js';
 import { textOfLiteral } from './parse-constructor.js';
 import { planJoins } from './plan-joins.js';
-import { liftConditions, planSource, type Source } from './plan-source.js';
+import { liftConditions, planRows, type RowPlan } from './plan-rows.js';
 import { planWindow } from './plan-window.js';
-import { asWindowCall, findStream, STREAM, WINDOW_FUNCTIONS, type PlannedStream } from './stream-calls.js';
+import { asWindowCall, findStream, isCall, STREAM, WINDOW_FUNCTIONS, type PlannedStream } from './stream-calls.js';
 
-/** An outer element with fixed attributes around one enclosed expression is the root; that expression is the query. */
+/** If an outer element has fixed attributes and one enclosed expression, it is the root and that is the query. */
 function splitRoot(element: ExprOf<'element' | 'attribute'>): [ResultRoot, Expr] {
   const fixed = element.content.filter(
     (part): part is ExprOf<'attribute'> =>
@@ -62,27 +62,25 @@ function checkSelfContained(plan: Construct): void {
         'A stream can\'t be read here. To join streams, bind them one after another, as in: for $a in stream("a"), $b in stream("b") where ...',
         stream.at,
       );
-    const property = findExpr(
-      expr,
-      (part): part is ExprOf<'call'> => part.kind === 'call' && WINDOW_FUNCTIONS.includes(part.name),
-    );
+    const isProperty = (part: Expr): part is ExprOf<'call'> => WINDOW_FUNCTIONS.some((name) => isCall(part, name));
+    const property = findExpr(expr, isProperty);
     if (property) throw new QueryError(`${property.name}() takes a window's variable.`, property.at);
     checkVariables(expr, new Set());
   }
 }
 
-/** The body of a `for` over a window, with the window in place of its variable. */
+/** Gives the body of a `for` over a window, with the window in place of its variable. */
 function inlineWindow({ variable, input, body }: ExprOf<'for' | 'some'>): Expr {
   const inlined = substitute(body, variable, input);
   if (partsOf(inlined) > QUERY_LIMITS.parts) throw new QueryError(TOO_MANY_PARTS, findStream(input)?.at);
   return inlined;
 }
 
-function planBody(body: Expr): Source {
+function planBody(body: Expr): RowPlan {
   const window = body.kind === 'for' ? asWindowCall(body.input) : undefined;
-  const source =
-    body.kind === 'for' && window ? planWindow(inlineWindow(body), window) : (planSource(body) ?? planWindow(body));
-  if (source) return liftConditions(source);
+  const planned =
+    body.kind === 'for' && window ? planWindow(inlineWindow(body), window) : (planRows(body) ?? planWindow(body));
+  if (planned) return liftConditions(planned);
   const stream = findStream(body);
   if (!stream) throw new QueryError('The query reads no stream. Start it like this: for $p in stream("name")');
   throw new QueryError(
@@ -112,7 +110,7 @@ function planStreams(outer: Expr, timingOf: (stream: string) => Timing): Expr {
   return planned;
 }
 
-/** `hasOuterElement`: the text starts with a constructor, rather than with a `let` that returns one. */
+/** Plans a parsed query. `hasOuterElement` says that its text starts with a constructor, not with a `let`. */
 export function planQuery(expr: Expr, hasOuterElement: boolean, timingOf: (stream: string) => Timing): Query {
   const [root, body] = hasOuterElement && expr.kind === 'element' ? splitRoot(expr) : [DEFAULT_ROOT, expr];
   const { plan: input, each: result } = planBody(planStreams(indexCatalogs(body), timingOf));

@@ -1,7 +1,7 @@
 import { AGGREGATORS } from '#functions';
 import {
   COLLECT,
-  findExpr,
+  containsExpr,
   fingerprint,
   ITEM,
   mapOperands,
@@ -16,8 +16,8 @@ import {
   type Window,
   type WindowAggregate,
 } from '#plan';
-import { filtered, windowValue } from '../build.js';
-import { isAtItems, isPositional, markLeading, planSource, type Source } from './plan-source.js';
+import { filtered, windowValue } from '../expressions/build.js';
+import { isAtItems, isPositional, markLeading, planRows, type RowPlan } from './plan-rows.js';
 import {
   asWindowCall,
   findStream,
@@ -28,14 +28,14 @@ import {
   type WindowCall,
 } from './stream-calls.js';
 
-/** The rows that are windowed, and how. */
+/** A window, with the plan of the rows that go into it. */
 interface Frame extends Pick<Window, 'input' | 'window' | 'keys'> {
-  /** Keeps XML items of other kinds out of a window whose path goes on into the item. */
+  /** These names keep XML items of other kinds out of a window whose path goes on into the item. */
   readonly itemNames?: readonly string[];
 }
 
 /** What an aggregate's argument yields for each row of the frame. */
-interface Contents {
+interface WindowContents {
   readonly frame: Frame;
   readonly each: Expr;
 }
@@ -45,13 +45,13 @@ function fail(message: string, near: Expr): never {
 }
 
 function frameOf({ input, window, keys }: WindowCall): Frame {
-  const source = planSource(input);
-  if (source?.each.kind !== 'item') return fail('A window follows a path that starts at stream(...).', input);
-  return { input: source.plan, window, keys };
+  const planned = planRows(input);
+  if (planned?.each.kind !== 'item') return fail('A window follows a path that starts at stream(...).', input);
+  return { input: planned.plan, window, keys };
 }
 
-/** `avg(PATH/en |...|)`: the window holds the nodes at the path's last predicate, or else the stream's items. */
-function splitPath(call: WindowCall, needsValue: boolean): Contents {
+/** Splits the path in `avg(PATH/en |...|)`. The window holds the nodes at its last predicate, or else the items. */
+function splitPath(call: WindowCall, needsValue: boolean): WindowContents {
   const { input } = call;
   if (isCall(input, 'data')) return splitPath({ ...call, input: input.operands[0] }, true);
   if (input.kind !== 'path') return { frame: frameOf(call), each: ITEM };
@@ -61,10 +61,8 @@ function splitPath(call: WindowCall, needsValue: boolean): Contents {
   const steps = markLeading(input.steps, needsValue);
   const naming = steps.filter((step) => step.leading && !step.leading.needsValue);
   const isNamed = naming.length > 0 && naming.every((step) => step.axis === 'child' && step.name !== undefined);
-  return {
-    frame: { ...frame, itemNames: isNamed ? naming.map((step) => step.name ?? '') : undefined },
-    each: pathFrom(ITEM, steps),
-  };
+  const itemNames = isNamed ? naming.map((step) => step.name ?? '') : undefined;
+  return { frame: { ...frame, itemNames }, each: pathFrom(ITEM, steps) };
 }
 
 /** Whether a step from the window variable names the window's members, as `photon` does in `$w/photon/en`. */
@@ -85,14 +83,12 @@ function pathInWindow(members: LogicalPlan, steps: readonly Step[], needsValue: 
   const [first, ...rest] = steps;
   if (!namesMembers(first, members))
     return pathFrom(ITEM, isAtItems(members) ? markLeading(steps, needsValue, 1) : steps);
-  return pathFrom(
-    first.predicates.reduce<Expr>((input, predicate) => ({ kind: 'select', input, predicate }), ITEM),
-    rest,
-  );
+  const selected = first.predicates.reduce<Expr>((input, predicate) => ({ kind: 'select', input, predicate }), ITEM);
+  return pathFrom(selected, rest);
 }
 
-/** Undefined unless the expression goes through a window member by member. */
-function contentsOf(expr: Expr, needsValue: boolean): Contents | undefined {
+/** Plans an expression that goes through a window member by member. Gives undefined for any other. */
+function contentsOf(expr: Expr, needsValue: boolean): WindowContents | undefined {
   const call = asWindowCall(expr);
   if (call) return { frame: frameOf(call), each: ITEM };
   if (isCall(expr, 'data')) {
@@ -109,17 +105,17 @@ function contentsOf(expr: Expr, needsValue: boolean): Contents | undefined {
       : { frame, each: pathInWindow(frame.input, expr.steps, needsValue) };
   }
   const usesPosition = (variable: number): boolean =>
-    findExpr(expr, (part): part is Expr => part.kind === 'position' && part.variable === variable) !== undefined;
+    containsExpr(expr, (part) => part.kind === 'position' && part.variable === variable);
   if (expr.kind === 'select' ? isPositional(expr.predicate) : expr.kind === 'for' && usesPosition(expr.variable))
     return undefined;
   return { frame, each: expr.kind === 'path' ? pathFrom(inner.each, expr.steps) : { ...expr, input: inner.each } };
 }
 
-function aggregatedContents(input: Expr, needsValue: boolean): Contents | undefined {
-  const source = planSource(input, needsValue);
-  if (!source) return contentsOf(input, needsValue);
+function aggregatedContents(input: Expr, needsValue: boolean): WindowContents | undefined {
+  const planned = planRows(input, needsValue);
+  if (!planned) return contentsOf(input, needsValue);
   // Steps after the last filter move into the aggregate, so that aggregates of different fields share one frame.
-  const { plan, each } = source;
+  const { plan, each } = planned;
   const [rows, steps] = plan.kind === 'descend' && each.kind === 'item' ? [plan.input, plan.steps] : [plan, []];
   return { frame: { input: rows, window: { over: 'stream' }, keys: [] }, each: pathFrom(each, steps) };
 }
@@ -142,7 +138,7 @@ class WindowPlanner {
     this.#frame = bound && frameOf(bound);
   }
 
-  plan(expr: Expr): Source | undefined {
+  plan(expr: Expr): RowPlan | undefined {
     const each = this.#rewrite(expr);
     if (!this.#frame) return undefined;
     const { input, itemNames, window, keys } = this.#frame;
@@ -175,12 +171,12 @@ class WindowPlanner {
     return isCall(expr, STREAM) ? expr : mapOperands(expr, (operand) => this.#rewrite(operand));
   }
 
-  #contentsOf(input: Expr, needsValue: boolean): Contents | undefined {
+  #contentsOf(input: Expr, needsValue: boolean): WindowContents | undefined {
     const call = this.bound ? undefined : asWindowCall(input);
     return call ? splitPath(call, needsValue) : aggregatedContents(input, needsValue);
   }
 
-  /** Undefined if the plugin aggregates within one item. */
+  /** Has the window collect the inputs of a plugin's aggregate. Gives undefined if it aggregates within one item. */
   #collect(call: ExprOf<'plugin'>): Expr | undefined {
     const { name, streams } = call.use.signature;
     const columns = streams[0].inputs;
@@ -207,7 +203,7 @@ class WindowPlanner {
     this.#frame ??= frame;
   }
 
-  #aggregate(kind: Omit<WindowAggregate, 'input'>, { frame, each }: Contents, near: Expr): Expr {
+  #aggregate(kind: Omit<WindowAggregate, 'input'>, { frame, each }: WindowContents, near: Expr): Expr {
     this.#use(frame, near);
     if (findStream(each)) fail("An aggregate over a window can't contain another one.", each);
     const aggregate = { ...kind, input: each };
@@ -219,11 +215,8 @@ class WindowPlanner {
 
   #edgeValue(edge: string, frame: Frame, path: ExprOf<'path'>): Expr {
     const [first, ...rest] = path.steps;
-    const value = this.#aggregate(
-      { name: edge },
-      { frame, each: pathInWindow(frame.input, [{ ...first, predicates: [] }, ...rest], true) },
-      path,
-    );
+    const each = pathInWindow(frame.input, [{ ...first, predicates: [] }, ...rest], true);
+    const value = this.#aggregate({ name: edge }, { frame, each }, path);
     const { node, name } = rest[rest.length - 1];
     return node === 'text' || name === undefined ? value : { kind: node, name: { name }, content: [value] };
   }
@@ -241,7 +234,7 @@ class WindowPlanner {
   }
 }
 
-/** Undefined if the expression uses no window and aggregates no stream. */
-export function planWindow(expr: Expr, bound?: WindowCall): Source | undefined {
+/** Plans an expression's window. Gives undefined if it uses no window and aggregates no stream. */
+export function planWindow(expr: Expr, bound?: WindowCall): RowPlan | undefined {
   return new WindowPlanner(bound).plan(expr);
 }

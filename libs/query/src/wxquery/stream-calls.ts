@@ -9,10 +9,7 @@ import {
   type WindowSpec,
 } from '#plan';
 
-/*
- * The parser leaves streams, windows and plugins' operators in the expression as calls. Planning turns them into operators, and none
- * of these calls reaches a plan.
- */
+/* The parser leaves streams, windows and plugins' operators as calls. Planning turns all of these into stages. */
 
 export const STREAM = 'stream';
 const WINDOW = '|window|';
@@ -22,10 +19,10 @@ export const WINDOW_PROPERTIES: ReadonlyMap<string, string> = new Map([
   ['window:end', windowFields.end],
   ['window:revision', windowFields.revision],
 ]);
-/** Functions of a window variable. */
+/** These functions take a window's variable. */
 export const WINDOW_FUNCTIONS = [...WINDOW_PROPERTIES.keys(), 'window:key'];
 
-/** Stands for the output of a join or a plugin's operator, which is read like a stream. */
+/** A call that stands for the output of a join or of a plugin's operator, which is read like a stream. */
 export type PlannedStream = ExprOf<'call'> & { readonly plan?: LogicalPlan };
 
 export interface WindowCall {
@@ -44,10 +41,7 @@ export function findStream(expr: Expr): ExprOf<'call'> | undefined {
 
 export function windowCall(
   input: Expr,
-  size: number,
-  step: number,
-  time: Expr | undefined,
-  keys: Expr[],
+  { size, step, time, keys }: { size: number; step: number; time?: Expr; keys: Expr[] },
   at: Place,
 ): Expr {
   const extents = [time !== undefined, size, step].map((value): Expr => ({ kind: 'literal', value }));
@@ -59,9 +53,6 @@ export function asWindowCall(expr: Expr): WindowCall | undefined {
   const [input, ...rest] = expr.operands;
   const [overTime, size, step] = rest.slice(0, 3).map((operand) => Number((operand as ExprOf<'literal'>).value));
   const [time, ...keys] = rest.slice(3);
-  return {
-    input,
-    keys,
-    window: overTime ? { over: 'time', size, step, time, lateness: 0 } : { over: 'count', size, step },
-  };
+  const window: WindowSpec = overTime ? { over: 'time', size, step, time, lateness: 0 } : { over: 'count', size, step };
+  return { input, keys, window };
 }

@@ -2,20 +2,20 @@ import type { Signature } from '#plan';
 import type { Context } from '#sdk';
 import { PLUGIN_LIMITS } from '../limits.js';
 import { OUTCOME, type StateEntry } from '../protocol.js';
-import { Store } from './state.js';
-import { Fatal, isOutOfMemory, namesOf, refusePromise, traceOf, type OutcomeWriter, type Values } from './tape.js';
+import { StateStore } from './state.js';
+import { Fatal, isOutOfMemory, namesOf, refusePromise, traceOf, type OutcomeWriter, type Fields } from './tape.js';
 
 interface Handlers {
-  next(inputs: Values, stream: string): unknown;
+  next(inputs: Fields, stream: string): unknown;
   timer?(time: number, key: string): unknown;
   close?(): unknown;
 }
 
-export type Open = (context: Context<Values, Values>) => Handlers;
+export type Open = (context: Context<Fields, Fields>) => Handlers;
 type Timer = readonly [time: number, key: string];
 
 const HANDLERS = ['next', 'timer', 'close'];
-/** The starts of the stored keys. */
+/** The prefixes of the keys in the operator's store. */
 const KEYS = { own: 's', timer: 't', clock: 'c' };
 
 function compareTimers(a: Timer, b: Timer): number {
@@ -24,11 +24,11 @@ function compareTimers(a: Timer, b: Timer): number {
 
 /** An operator with its state, timers and clock. */
 export class RunningOperator {
-  readonly store: Store;
+  readonly store: StateStore;
   private readonly handlers: Handlers;
-  /** The next one last. */
+  /** The pending timers, with the next one to fire at the end. */
   private readonly timers: Timer[];
-  /** The latest time of each stream; Infinity once it has ended. */
+  /** The latest time of each stream, or Infinity once that stream has ended. */
   private readonly times: number[];
   private out: OutcomeWriter | undefined;
   private row = 0;
@@ -38,10 +38,10 @@ export class RunningOperator {
   constructor(
     open: Open,
     private readonly signature: Signature,
-    parameters: Values,
+    parameters: Fields,
     entries: readonly StateEntry[],
   ) {
-    const store = (this.store = new Store(entries));
+    const store = (this.store = new StateStore(entries));
     this.timers = store.keys(KEYS.timer).map((key) => JSON.parse(key) as Timer);
     this.timers.sort((a, b) => compareTimers(b, a));
     this.times = (store.get(KEYS.clock) as number[] | undefined) ?? signature.streams.map(() => -Infinity);
@@ -75,11 +75,11 @@ export class RunningOperator {
     store.holdTouched();
   }
 
-  push(stream: number, count: number, read: () => Values, out: OutcomeWriter): void {
+  push(stream: number, count: number, read: () => Fields, out: OutcomeWriter): void {
     const { clock, streams } = this.signature;
     const { handlers, times } = this;
     const { name } = streams[stream];
-    let inputs: Values;
+    let inputs: Fields;
     const next = (): unknown => handlers.next(inputs, name);
     this.out = out;
     for (let row = 0; row < count; row++) {
@@ -106,7 +106,7 @@ export class RunningOperator {
     if (this.times.every((time) => time === Infinity)) this.attempt(() => this.handlers.close?.());
   }
 
-  /** If it throws, what it wrote is taken back. */
+  /** Runs a handler. If the handler throws, what it has written is taken back. */
   private attempt(handle: () => unknown): void {
     const out = this.out as OutcomeWriter;
     const numberCount = out.numbers.length;
@@ -160,12 +160,12 @@ export class RunningOperator {
     this.timers.splice(low, 0, timer);
   }
 
-  private forward(values: Values | undefined): void {
+  private forward(values: Fields | undefined): void {
     if (!this.hasItem) throw new TypeError('forward needs an item, so only next can call it; use write');
-    this.write(values === undefined ? OUTCOME.forwardBare : OUTCOME.forward, values as Values);
+    this.write(values === undefined ? OUTCOME.forwardBare : OUTCOME.forward, values as Fields);
   }
 
-  private write(kind: number, values: Values): void {
+  private write(kind: number, values: Fields): void {
     if (!this.out) throw new Fatal('open runs again after each move, so it must not write');
     if (++this.written > PLUGIN_LIMITS.outputs) this.flooded();
     if (kind === OUTCOME.forwardBare) this.out.addBare(this.row);

@@ -1,5 +1,5 @@
 import { PLUGIN_LIMITS } from '../limits.js';
-import { inputSlots, OUTCOME, type CallOrder, type OperatorOrder, type Order, type Report } from '../protocol.js';
+import { inputSlots, OUTCOME, type CallOrder, type OperatorOrder, type JobOrder, type JobReport } from '../protocol.js';
 import { mapNumbers } from './map-numbers.js';
 import { RunningOperator, type Open } from './running-operator.js';
 import {
@@ -13,19 +13,19 @@ import {
   rowReader,
   shown,
   traceOf,
-  type Values,
+  type Fields,
 } from './tape.js';
 
-/* Runs beside a plugin's code, in QuickJS or natively. It is bundled into one script. */
+/* This module runs beside a plugin's code, in QuickJS or natively. It is bundled into one script. */
 
-/** A worker that no longer holds an operator is sent its state again. */
+/** A worker holds at most this many running operators. One that it has dropped is sent its state again. */
 const HELD_OPERATORS_MAX = 32;
 
 interface Definition {
   readonly open: Open;
-  readonly call: (inputs: Values, parameters: Values) => Values | undefined | null;
-  readonly split: (inputs: Values, parameters: Values) => { inputs?: Values; parameters?: Values }[];
-  readonly merge: (results: Values[], parameters: Values) => Values | undefined | null;
+  readonly call: (inputs: Fields, parameters: Fields) => Fields | undefined | null;
+  readonly split: (inputs: Fields, parameters: Fields) => { inputs?: Fields; parameters?: Fields }[];
+  readonly merge: (results: Fields[], parameters: Fields) => Fields | undefined | null;
 }
 
 export type Exports = Record<string, Definition>;
@@ -42,21 +42,21 @@ Object.assign(globalThis, {
   console: Object.fromEntries(['log', 'info', 'debug', 'warn', 'error'].map((level) => [level, addToLog])),
 });
 
-function parametersOf({ signature, parameters }: CallOrder | OperatorOrder): Values {
-  // A change to one would show in the other rows of a job, and so depend on how they were cut.
+function parametersOf({ signature, parameters }: CallOrder | OperatorOrder): Fields {
+  // Parameters are frozen, since a change would show in a job's other rows, and so depend on how rows were cut.
   return Object.freeze(
     Object.fromEntries(signature.parameters.map(({ name }, i) => [name, Object.freeze(parameters[i])])),
   );
 }
 
-function describe(exports: Exports): Report {
+function describe(exports: Exports): JobReport {
   const json = JSON.stringify({ ...exports }, (_, value: unknown) =>
     typeof value === 'function' ? 'function' : value,
   );
   return { declarations: JSON.parse(json) as unknown };
 }
 
-function mapRows({ call }: Definition, order: CallOrder, read: () => Values, out: OutcomeWriter): void {
+function mapRows({ call }: Definition, order: CallOrder, read: () => Fields, out: OutcomeWriter): void {
   const parameters = parametersOf(order);
   const { write } = OUTCOME;
   for (let row = 0, { count } = order; row < count; row++) {
@@ -70,7 +70,7 @@ function mapRows({ call }: Definition, order: CallOrder, read: () => Values, out
   }
 }
 
-function partsOf({ split }: Definition, inputs: Values, parameters: Values): Values[] {
+function partsOf({ split }: Definition, inputs: Fields, parameters: Fields): Fields[] {
   const parts = split(inputs, parameters);
   refusePromise(parts);
   return parts.map((part) => {
@@ -81,7 +81,7 @@ function partsOf({ split }: Definition, inputs: Values, parameters: Values): Val
   });
 }
 
-function splitOrMerge(definition: Definition, order: CallOrder, read: () => Values, out: OutcomeWriter): void {
+function splitOrMerge(definition: Definition, order: CallOrder, read: () => Fields, out: OutcomeWriter): void {
   const parameters = parametersOf(order);
   const rows = Array.from({ length: order.count }, read);
   try {
@@ -95,7 +95,7 @@ function splitOrMerge(definition: Definition, order: CallOrder, read: () => Valu
   }
 }
 
-function operate({ open }: Definition, order: OperatorOrder, read: () => Values, out: OutcomeWriter): Report {
+function operate({ open }: Definition, order: OperatorOrder, read: () => Fields, out: OutcomeWriter): JobReport {
   const { from, to, state, stream } = order;
   const operator = state ? new RunningOperator(open, order.signature, parametersOf(order), state) : operators.get(from);
   if (!operator) return { needsState: true };
@@ -109,17 +109,18 @@ function operate({ open }: Definition, order: OperatorOrder, read: () => Values,
 
 function perform(
   exports: Exports,
-  order: Order,
+  order: JobOrder,
   given: Float64Array,
   others: unknown[],
-): [Report, Float64Array, unknown[]] {
+): [JobReport, Float64Array, unknown[]] {
   if (order.mode === 'describe') return [describe(exports), new Float64Array(), []];
   const { signature, mode } = order;
   const definition = exports[signature.name];
   const inputs = inputSlots(signature, 'stream' in order ? order.stream : 0);
   const read = rowReader(given, others, mode === 'merge' ? signature.outputs : inputs);
   const out = new OutcomeWriter(mode === 'split' ? [...inputs, ...signature.parameters] : signature.outputs);
-  let [report, numbers]: [Report?, Float64Array?] = [];
+  let report: JobReport | undefined;
+  let numbers: Float64Array | undefined;
   if ('stream' in order) report = operate(definition, order, read, out);
   else if (mode !== 'map') splitOrMerge(definition, order, read, out);
   else if (signature.kind === 'operator')
@@ -139,7 +140,7 @@ function perform(
   return [{ ...report, traces: out.traces }, numbers ?? new Float64Array(out.numbers), out.others];
 }
 
-/** The one door between a worker and its plugin: an order and a tape go in, and a report and a tape come out. */
+/** The only entry from a worker into its plugin. An order and a tape go in, and a report and a tape come out. */
 export function run(
   exports: Exports,
   order: string,
@@ -147,12 +148,8 @@ export function run(
   others: string,
 ): [string, ArrayBuffer, string] {
   try {
-    const [report, results, otherResults] = perform(
-      exports,
-      JSON.parse(order) as Order,
-      new Float64Array(numbers),
-      JSON.parse(others) as unknown[],
-    );
+    const given = [JSON.parse(order) as JobOrder, new Float64Array(numbers), JSON.parse(others) as unknown[]] as const;
+    const [report, results, otherResults] = perform(exports, ...given);
     return [JSON.stringify({ ...report, log }), results.buffer as ArrayBuffer, JSON.stringify(otherResults)];
   } catch (error) {
     if (isOutOfMemory(error)) throw error;

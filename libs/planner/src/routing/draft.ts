@@ -17,7 +17,7 @@ import {
 const NARROWING_SHARE = 0.95;
 
 /** Removes the flows that no subscription reads in any of its input ranges, directly or through other flows. */
-export function dropUnread(flows: Map<string, Flow>, sinks: Routing['sinks']): void {
+export function dropUnread(flows: Map<string, Flow>, sinks: ReadonlyMap<string, RouteEnd>): void {
   const read = new Set<string | null>();
   const visit = (reader: FlowReader | undefined): void => {
     for (const { flow } of reader?.legs ?? []) if (!read.has(flow) && read.add(flow)) visit(flows.get(flow ?? ''));
@@ -30,7 +30,7 @@ export function dropUnread(flows: Map<string, Flow>, sinks: Routing['sinks']): v
 export class RoutingDraft {
   readonly flows: Map<string, Flow>;
   /** This map is replaced rather than changed, since a copy for each new subscription would take long. */
-  sinks: Routing['sinks'];
+  sinks: ReadonlyMap<string, RouteEnd>;
 
   constructor(
     { flows, sinks }: Routing,

@@ -28,9 +28,7 @@ export function toSpherical([x, y, z]: Vector): [ra: number, dec: number] {
 
 /** Of the second direction, seen from the first: degrees east of north, in [0, 360). */
 export function positionAngle([ra0, dec0]: Vector, [ra, dec]: Vector): number {
-  const across = (ra - ra0) * RADIANS;
-  const from = dec0 * RADIANS;
-  const to = dec * RADIANS;
+  const [across, from, to] = [(ra - ra0) * RADIANS, dec0 * RADIANS, dec * RADIANS];
   const north = sin(to) * cos(from) - cos(to) * sin(from) * cos(across);
   return (atan2(sin(across) * cos(to), north) / RADIANS + 360) % 360;
 }

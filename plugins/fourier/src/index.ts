@@ -16,11 +16,8 @@ interface Spectrum {
 
 function leahyPower(times: readonly number[], frequency: number): number {
   // The power is the same from any origin, and a mission's clock is too large to multiply without losing the phase.
-  const origin = times[0];
-  const radiansPerSecond = 2 * Math.PI * frequency;
-  const { length } = times;
-  let real = 0;
-  let imaginary = 0;
+  const [origin, radiansPerSecond, { length }] = [times[0], 2 * Math.PI * frequency, times];
+  let [real, imaginary] = [0, 0];
   for (let i = 0; i < length; i++) {
     const phase = radiansPerSecond * (times[i] - origin);
     real += Math.cos(phase);
@@ -76,8 +73,7 @@ export const powerSpectrum = defineAggregate({
   },
   merge(parts) {
     if (parts.length === 0) return undefined;
-    const grid = parts.flatMap((part) => part.frequency);
-    const power = parts.flatMap((part) => part.power);
+    const [grid, power] = [parts.flatMap((part) => part.frequency), parts.flatMap((part) => part.power)];
     return withPeak(parts[0].photons, grid, power);
   },
 });

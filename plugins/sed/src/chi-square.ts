@@ -33,30 +33,22 @@ export function minimize(cost: (value: number) => number, [lowest, highest]: Ran
   const grid = Array.from({ length: GRID_STEPS + 1 }, (_, i) => lowest + ((highest - lowest) * i) / GRID_STEPS);
   const costs = grid.map(cost);
   const best = costs.indexOf(Math.min(...costs));
-  let low = grid[Math.max(0, best - 1)];
-  let high = grid[Math.min(GRID_STEPS, best + 1)];
+  let [low, high] = [grid[Math.max(0, best - 1)], grid[Math.min(GRID_STEPS, best + 1)]];
   let inner = low + GOLDEN * (high - low);
   let innerCost = cost(inner);
   // The two ends swap as needed, so that `inner` is always the section nearer to `high`.
   for (let step = 0; step < GOLDEN_STEPS; step++) {
     const probe = high - GOLDEN * (high - low);
     const probeCost = cost(probe);
-    if (probeCost < innerCost) {
-      high = inner;
-      inner = probe;
-      innerCost = probeCost;
-    } else {
-      low = high;
-      high = probe;
-    }
+    if (probeCost < innerCost) [high, inner, innerCost] = [inner, probe, probeCost];
+    else [low, high] = [high, probe];
   }
   return innerCost < costs[best] ? inner : grid[best];
 }
 
 /** The chance of a chi-square at least this high, if the model and the errors are right. It is good to 1e-12. */
 export function tailProbability(chiSquare: number, dof: number): number {
-  const shape = dof / 2;
-  const half = chiSquare / 2;
+  const [shape, half] = [dof / 2, chiSquare / 2];
   if (half > shape + 10 * Math.sqrt(shape) + 40) return 0;
   let logGamma = dof % 2 === 0 ? 0 : Math.log(Math.PI) / 2;
   for (let factor = shape; factor > 0; factor--) logGamma += Math.log(factor);

@@ -105,8 +105,7 @@ export const classifySed = defineFunction({
     { best, margin, errorFloor, blackBodies, powerLaws, lowestIndex, highestIndex },
   ) {
     if (lowestIndex > highestIndex) throw new RangeError('lowestIndex is above highestIndex');
-    const all = toPoints({ wavelength, flux, error });
-    const library = readLibrary(templates);
+    const [all, library] = [toPoints({ wavelength, flux, error }), readLibrary(templates)];
     const points = usablePoints(all, errorFloor);
     const counts = { points: points.length, ignored: all.length - points.length };
     if (new Set(points.map((point) => point.wavelength)).size < WAVELENGTHS_MIN)

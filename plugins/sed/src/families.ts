@@ -19,11 +19,8 @@ export const TEMPERATURES: Readonly<Record<string, Range>> = {
   M: [2000, 3500],
 };
 
-const PLANCK = 6.62607015e-34;
-const LIGHT = 299_792_458;
-const BOLTZMANN = 1.380649e-23;
-const MICRON = 1e-6;
-const JANSKY = 1e-26;
+const [PLANCK, LIGHT, BOLTZMANN] = [6.62607015e-34, 299_792_458, 1.380649e-23];
+const [MICRON, JANSKY] = [1e-6, 1e-26];
 const FIRST_CONSTANT = (2 * PLANCK * LIGHT) / MICRON ** 3 / JANSKY;
 const SECOND_CONSTANT = (PLANCK * LIGHT) / BOLTZMANN / MICRON;
 

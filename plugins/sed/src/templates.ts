@@ -24,8 +24,7 @@ export function readLibrary(columns: Values<typeof TEMPLATES>): Library {
   if (templateParameter.length > 0) requireEqualLengths({ templateClass, templateParameter });
   const library: Library = new Map();
   templateClass.forEach((name, i) => {
-    const flux = templateFlux[i];
-    const parameter = templateParameter[i];
+    const [flux, parameter] = [templateFlux[i], templateParameter[i]];
     if (name === undefined) throw new RangeError(`sample ${i + 1} of the templates has no class`);
     if (flux === undefined || !Number.isFinite(flux))
       throw new RangeError(`sample ${i + 1} of the templates has no finite flux`);
@@ -57,15 +56,13 @@ function interpolate(template: Template, wavelength: number): number {
   const above = template.findIndex(([own]) => own >= wavelength);
   if (above === 0) return template[0][1];
   if (above < 0) return template[template.length - 1][1];
-  const [from, before] = template[above - 1];
-  const [to, after] = template[above];
+  const [[from, before], [to, after]] = [template[above - 1], template[above]];
   return before + ((after - before) * (wavelength - from)) / (to - from);
 }
 
 /** A template that lacks a point's wavelength is not fitted, since its chi-square would be over other points. */
 export function fitLibrary(points: readonly Point[], library: Library): { fits: Fit[]; untried: string[] } {
-  const fits: Fit[] = [];
-  const untried: string[] = [];
+  const [fits, untried] = [[] as Fit[], [] as string[]];
   for (const [name, templates] of library) {
     const usable = [...templates].filter(([, template]) => points.every((point) => covers(template, point)));
     if (usable.length < templates.size) untried.push(name);

@@ -46,7 +46,7 @@ function measure({ kind, streams, subscriptions }: Network): number[] {
       routing = addSubscription(
         { id: newId(), peer, starts: now, strategy: 'cost-based', query: compileQuery(text), isPinned: false },
         routing,
-        { source: '0', now, topology, costs, otherLoads, newId },
+        { streamPeer: '0', now, topology, costs, otherLoads, newId },
       );
     } catch (error) {
       if (!(error instanceof NoRoom)) throw error;
@@ -56,8 +56,8 @@ function measure({ kind, streams, subscriptions }: Network): number[] {
 
   console.log(`\n${kind}, links ${streams === undefined ? 'without limits' : `of ${streams} streams`}`);
   return SIZES.filter((size) => size <= subscriptions).map((size) => {
-    while (routing.sinks.size < size) register();
-    const rejected = times.length - routing.sinks.size;
+    while (routing.routeEnds.size < size) register();
+    const rejected = times.length - routing.routeEnds.size;
     const flows = routing.flows.size;
     for (let i = 0; i < TIMED; i++) register();
     const [median, p95] = [0.5, 0.95].map((share) => quantile(times.slice(-TIMED), share));

@@ -15,7 +15,7 @@ import {
   type LogicalPlan,
   type Query,
 } from '#plan';
-import { compileQuery, type Table } from '#query';
+import { compileQuery, type QueryTable } from '#query';
 import { atmosphere, MODELS } from './atmosphere.js';
 import { all, readBatches } from './read-batches.js';
 import { judge, machine, quantile } from './report.js';
@@ -24,7 +24,7 @@ const SLICES = 1_000_000;
 const ROUNDS = 9;
 const TARGET = 1.5;
 
-const TABLES: Table[] = [
+const TABLES: QueryTable[] = [
   { kind: 'stream', name: 'data', settings: { timePath: 'timestep' } },
   { kind: 'stream', name: 'requests', settings: { timePath: 'timestep', events: 'interval', key: 'aid' } },
   { kind: 'stream', name: 'network', settings: { timePath: 'timestep', events: 'interval' } },

@@ -4,7 +4,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { connect } from 'node:net';
 import { join } from 'node:path';
-import { tokenAnswer } from '../../apps/gateway/src/access/token-schemas.js';
+import { tokenAnswer } from '../../apps/gateway/src/schemas/token-schemas.js';
 import { Api, serve } from '../support/api.js';
 import { eventually, scratchFolder, type Command } from '../support/command.js';
 import { readings } from '../support/feed.js';

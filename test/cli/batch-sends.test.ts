@@ -1,4 +1,4 @@
-import { batchSends } from '../../apps/cli/src/cluster/batch-sends.js';
+import { batchSends } from '../../libs/kafka/src/nest/batch-sends.js';
 
 test('the control messages of one turn share a request for each topic, in order and within a size', async () => {
   const requests: string[] = [];

@@ -3,7 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { seededRandom } from '../../apps/cli/src/demo/photons.js';
 import { generateEdges, type TopologyKind } from '../../apps/cli/src/scenario/generate.js';
 import { readScenario } from '../../apps/cli/src/scenario/read-scenario.js';
-import type { Report } from '../../apps/cli/src/scenario/report.js';
+import type { ScenarioReport } from '../../apps/cli/src/scenario/report.js';
 import { Command, scratchFolder, starglobe } from '../support/command.js';
 
 const read = (...path: string[]) => readFileSync(join(...path), 'utf8');
@@ -123,7 +123,7 @@ test('in the bypass example, the few hard photons take the direct link, and Vela
 
   const hard = [...read('examples/photons.xml').matchAll(/<en>(.*?)</g)].filter(([, keV]) => +keV >= 2.2).length;
   const vela = read(alone, 'vela.xml').match(/<vela_photon>/g)?.length;
-  const { links }: Report = JSON.parse(read(out, 'report.json'));
+  const { links }: ScenarioReport = JSON.parse(read(out, 'report.json'));
   expect(links.filter(({ bytes }) => bytes > 0)).toMatchObject([
     { from: 'chile', to: 'garching', items: hard },
     { from: 'chile', to: 'tucson', items: vela },

@@ -9,7 +9,7 @@ import { PartitionReader } from '../../libs/kafka/src/consumer/partition-reader.
 import { Producer } from '../../libs/kafka/src/producer.js';
 import { TopicAdmin } from '../../libs/kafka/src/topic-admin.js';
 import { KafkaLog } from '../../libs/log/src/kafka/kafka-log.js';
-import { toChunks } from '../../libs/log/src/kafka/pieces.js';
+import { toChunks } from '../../libs/log/src/kafka/records/chunks.js';
 import { ResultTrimmer } from '../../libs/log/src/kafka/results/result-trimmer.js';
 import { logContract } from '../log/contract.js';
 import { eventually } from '../support/command.js';

@@ -4,7 +4,7 @@ import { connect, createServer, type AddressInfo } from 'node:net';
 import { dirname, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { pipeline } from 'node:stream/promises';
-import { feedFromKafka } from '../../libs/connectors/src/sources/kafka-feed.js';
+import { feedFromKafka } from '../../libs/connectors/src/sources/kafka/kafka-feed.js';
 import { createKafka, type KafkaBroker } from '../../services/kafka.js';
 import { freePort } from '../../services/processes.js';
 import { encoded, framed, NEW_ALERT, OLD_ALERT } from '../formats/support/avro-files.js';

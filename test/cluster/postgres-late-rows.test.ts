@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import pg from 'pg';
-import { feedFromPostgres } from '../../libs/connectors/src/sources/postgres-feed.js';
+import { feedFromPostgres } from '../../libs/connectors/src/sources/postgres/postgres-feed.js';
 import { range, seededRandom } from '../support/feed.js';
 import { newClusterName, services } from './support/cluster.js';
 import { FeedRun } from './support/feed-run.js';

@@ -9,7 +9,7 @@ import { FetchQueue } from '../../libs/kafka/src/consumer/fetch-queue.js';
 import { Producer } from '../../libs/kafka/src/producer.js';
 import { TopicAdmin } from '../../libs/kafka/src/topic-admin.js';
 import { KafkaLog } from '../../libs/log/src/kafka/kafka-log.js';
-import { toChunks } from '../../libs/log/src/kafka/pieces.js';
+import { toChunks } from '../../libs/log/src/kafka/records/chunks.js';
 import { RECORDS_PARTITIONS } from '../../libs/log/src/kafka/results/result-format.js';
 import { ResultTrimmer } from '../../libs/log/src/kafka/results/result-trimmer.js';
 import { RESULT_RECORDS, retentionConfig } from '../../libs/log/src/kafka/topic-configs.js';

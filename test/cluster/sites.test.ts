@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout } from 'node:timers/promises';
 import { photonDocument } from '../../apps/cli/src/demo/photons.js';
-import type { Report } from '../../apps/cli/src/scenario/report.js';
+import type { ScenarioReport } from '../../apps/cli/src/scenario/report.js';
 import type { FlowInfo, Network } from '#control';
 import { createKafka, type KafkaBroker } from '../../services/kafka.js';
 import { eventually, runAlone, scratchFolder, starglobe } from '../support/command.js';
@@ -56,7 +56,7 @@ describe('with the odd peers on a Kafka cluster of their own', () => {
     expect(await playing).toMatchObject({ status: 0, stderr: '' });
 
     await starglobe(['run', at('vela'), '--stream', `photons=${at('photons.xml')}`, '--out', at('alone')]);
-    const { queries, links }: Report = JSON.parse(readFileSync(at('shared/report.json'), 'utf8'));
+    const { queries, links }: ScenarioReport = JSON.parse(readFileSync(at('shared/report.json'), 'utf8'));
     expect(queries.map(({ id, status, reused }) => [id, status, reused])).toEqual([
       ['vela', 'installed', false],
       ['rxj', 'installed', true],

@@ -2,11 +2,15 @@ import type { KafkaSource } from '#control';
 import type { MessageSettings } from '#formats';
 import { KafkaMessageReader } from '../../libs/connectors/src/sources/kafka/kafka-message-reader.js';
 import { decodeBatch } from '../../libs/kafka/src/batches/decode-batch.js';
-import { encodeBatch, sizeBound, type Content } from '../../libs/kafka/src/batches/encode-batch.js';
+import { encodeBatch, sizeBound, type MessageContent } from '../../libs/kafka/src/batches/encode-batch.js';
 import { container, encoded, OLD_ALERT } from '../formats/support/avro-files.js';
 import { objectsOf, write } from '../formats/support/read.js';
 
-async function read(contents: (Content | string)[], preset?: KafkaSource['preset'], settings: MessageSettings = {}) {
+async function read(
+  contents: (MessageContent | string)[],
+  preset?: KafkaSource['preset'],
+  settings: MessageSettings = {},
+) {
   const sent = contents.map((own) => (typeof own === 'string' ? { value: Buffer.from(own) } : own));
   const size = sent.reduce((sum, own) => sum + sizeBound(own), 0);
   const batch = await decodeBatch(

@@ -1,10 +1,10 @@
 import { withoutSecrets } from '#connectors';
-import type { Delivery, Source } from '#control';
+import type { Delivery, SourceDefinition } from '#control';
 
 const login = { mechanism: 'plain', username: 'ann', password: 'hidden' } as const;
 const kafka = { type: 'kafka', stream: 's', brokers: ['b:9092'], topics: ['t'], from: 'now', tls: true } as const;
 
-test.each<[string, Source | Delivery, object]>([
+test.each<[string, SourceDefinition | Delivery, object]>([
   [
     'a Kafka source',
     { ...kafka, login, registry: 'https://ann:hidden@registry.example/' },

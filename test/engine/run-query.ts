@@ -1,6 +1,6 @@
 import type { Batch } from '#batch';
 import { createWriter, readInput, type ReadOptions } from '#formats';
-import { QueryRunner, type Problem } from '#operators';
+import { QueryRunner, type QueryProblem } from '#operators';
 import { layoutOf, QueryError, withTiming, type LatePolicy, type Query } from '#plan';
 import { compileQuery } from '#query';
 
@@ -9,7 +9,7 @@ type Format = NonNullable<ReadOptions['format']>;
 export interface Outcome {
   /** Each result as XML. */
   readonly results: string[];
-  readonly problems: Problem[];
+  readonly problems: QueryProblem[];
 }
 
 /** The batches of a text, as the file "input" would give them. */

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { FUNCTIONS } from '#functions';
 import { compileSteps, readPlan } from '#planxml';
-import { compileQuery, isSql, parseStatements, type Table } from '#query';
+import { compileQuery, isSql, parseStatements, type QueryTable } from '#query';
 import { seededRandom } from '../../apps/cli/src/demo/photons.js';
 import { randomItemQuery, randomWindowQuery } from '../engine/reference/random-queries.js';
 import { printQuery } from '../engine/reference/syntax.js';
@@ -16,10 +16,10 @@ import { runOnSamples, verdictOn } from './support/running.js';
 
 const example = (path: string) => readFileSync(`examples/${path}`, 'utf8');
 const ODD_WORDS = [...'()[]{}<>"\'|,;:$@*/\\&#%?.\n\r\0é🔭\ufeff', 'constructor', '__proto__', 'toString'];
-const TABLES: Table[] = [
+const TABLES: QueryTable[] = [
   { kind: 'catalog', name: 'c' },
-  ...['a', 'b'].map((name): Table => ({ kind: 'stream', name, settings: { timePath: 't' } })),
-  ...['bursts', 'neutrinos'].map((name): Table => ({ kind: 'stream', name })),
+  ...['a', 'b'].map((name): QueryTable => ({ kind: 'stream', name, settings: { timePath: 't' } })),
+  ...['bursts', 'neutrinos'].map((name): QueryTable => ({ kind: 'stream', name })),
 ];
 
 /** Odd operands, and calls of each function with some of them. */

@@ -1,6 +1,6 @@
-import { networkAnswer } from '../../apps/gateway/src/network/network-schemas.js';
-import { streamAnswer } from '../../apps/gateway/src/streams/stream-schemas.js';
-import { subscriptionAnswer } from '../../apps/gateway/src/subscriptions/subscription-schemas.js';
+import { networkAnswer } from '../../apps/gateway/src/schemas/network-schemas.js';
+import { streamAnswer } from '../../apps/gateway/src/schemas/stream-schemas.js';
+import { subscriptionAnswer } from '../../apps/gateway/src/schemas/subscription-schemas.js';
 import { serve, type Api } from '../support/api.js';
 import { eventually, scratchFolder, starglobe, type Command } from '../support/command.js';
 import { readings } from '../support/feed.js';

@@ -1,4 +1,4 @@
-import { backtestAnswer, whyAnswer } from '../../apps/gateway/src/evidence/evidence-schemas.js';
+import { backtestAnswer, whyAnswer } from '../../apps/gateway/src/schemas/evidence-schemas.js';
 import { userOf } from '../access/support.js';
 import { ndjson } from '../engine/run-query.js';
 import { container, record } from '../formats/support/avro-files.js';

@@ -1,5 +1,5 @@
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
-import { footprintAnswer, overviewAnswer } from '../../apps/gateway/src/monitor/monitor-schemas.js';
+import { footprintAnswer, overviewAnswer } from '../../apps/gateway/src/schemas/monitor-schemas.js';
 import { serve, type Api } from '../support/api.js';
 import { scratchFolder } from '../support/command.js';
 import { readings } from '../support/feed.js';

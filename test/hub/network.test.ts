@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import type { FlowInfo, Network } from '#control';
-import { flowAnswer, networkAnswer } from '../../apps/gateway/src/network/network-schemas.js';
-import { explanationAnswer } from '../../apps/gateway/src/subscriptions/subscription-schemas.js';
+import { flowAnswer, networkAnswer } from '../../apps/gateway/src/schemas/network-schemas.js';
+import { explanationAnswer } from '../../apps/gateway/src/schemas/subscription-schemas.js';
 import { serve, type Api } from '../support/api.js';
 import { eventually, runAlone, scratchFolder, starglobe, type Command } from '../support/command.js';
 import { readings, rowsOf } from '../support/feed.js';

@@ -5,8 +5,8 @@ import { DISK_MARGINS, IDEMPOTENCY } from '#log';
 import { COLUMN_LIMITS, JOIN_ITEMS_DEFAULT, JOIN_ITEMS_MAX } from '#plan';
 import { PLUGIN_LIMITS as plugin } from '#sandbox';
 import { PEERS_MAX } from '../../apps/cli/src/defaults.js';
-import { EVIDENCE_LIMITS as evidence } from '../../apps/gateway/src/evidence/limits.js';
-import { LOOK_AHEAD_BYTES } from '../../apps/gateway/src/subscriptions/result-writers.js';
+import { EVIDENCE_LIMITS as evidence } from '../../apps/gateway/src/limits/evidence-limits.js';
+import { LOOK_AHEAD_BYTES } from '../../apps/gateway/src/worker/writing/result-writers.js';
 import { INPUT_LIMITS as input } from '../../libs/formats/src/limits.js';
 import { FLAT_MAP_LIMITS as flatMap, REGION_LIMITS } from '../../libs/formats/src/region/region-error.js';
 import { DECLARATIONS_MAX } from '../../libs/formats/src/units/stream-units.js';
@@ -55,7 +55,7 @@ test.each(
     'Items held': [JOIN_ITEMS_DEFAULT, JOIN_ITEMS_MAX],
     'Memory of a join': [run.joinMegabytes * MEGABYTE],
     'Steps on one item': [run.stepsPerItem, run.stepsPerBatch],
-    [`With a catalogue or join: steps on ${run.itemsPerTurn} items`]: [run.stepsPerBatch, run.stepsInTurns],
+    [`With a catalogue or join: steps on ${run.itemsBetweenYields} items`]: [run.stepsPerBatch, run.stepsAcrossYields],
     'Results of one batch': [run.resultMegabytes * MEGABYTE],
     "A region's cells": [REGION_LIMITS.cells, REGION_LIMITS.bytes],
     'Outputs for one item': [plugin.outputs, plugin.outputBytes],

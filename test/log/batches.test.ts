@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import Decoder from 'kafkajs/src/protocol/decoder';
 import { decodeBatch } from '../../libs/kafka/src/batches/decode-batch.js';
-import { encodeBatch, sizeBound, type Content } from '../../libs/kafka/src/batches/encode-batch.js';
+import { encodeBatch, sizeBound, type MessageContent } from '../../libs/kafka/src/batches/encode-batch.js';
 import { SEED } from '../formats/support/arbitraries.js';
 
 const theirs = (path: string) => jest.requireActual(`kafkajs/src/protocol/recordBatch/${path}`);
@@ -21,12 +21,12 @@ function plain({ key, value, headers = {} }: { key?: unknown; value: Buffer | nu
   return { key: key?.toString(), value: value?.toString('latin1'), entries };
 }
 
-function encode(messages: Content[], sequence: number) {
+function encode(messages: MessageContent[], sequence: number) {
   const size = messages.reduce((sum, own) => sum + sizeBound(own), 0);
   return Buffer.concat(encodeBatch({ messages, size }, AUTHOR, sequence));
 }
 
-async function encodedByKafkajs(messages: Content[], firstOffset = 0): Promise<Buffer> {
+async function encodedByKafkajs(messages: MessageContent[], firstOffset = 0): Promise<Buffer> {
   const records = messages.map((message, offsetDelta) =>
     theirs('record/v0')({ ...message, offsetDelta, timestampDelta: 2 ** 40 }),
   );

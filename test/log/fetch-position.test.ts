@@ -1,4 +1,9 @@
-import { UNPLACED, validatePosition, type LogState, type Place } from '../../libs/kafka/src/foreign/fetch-position.js';
+import {
+  UNRESOLVED_OFFSET,
+  validatePosition,
+  type LogState,
+  type FetchPosition,
+} from '../../libs/kafka/src/foreign/fetch-position.js';
 
 /* Brokers before 2.8 have no topic ids, and checkpoints of version 1 no epochs. The tests on real brokers meet neither. */
 
@@ -6,7 +11,7 @@ const witness = { offset: 9, checksum: 1 };
 const read = { offset: 10, epoch: 3, witness };
 const logOf = (end: number, more: Partial<LogState> = {}) => ({ start: 2, stableEnd: end, end, ...more });
 
-test.each<[string, Place, number, LogState, number, string | null]>([
+test.each<[string, FetchPosition, number, LogState, number, string | null]>([
   ['the same log', read, 4, logOf(20, { epochEnd: { epoch: 3, offset: 12 }, fingerprint: witness }), 10, null],
   ['a truncated log', read, 4, logOf(20, { epochEnd: { epoch: 3, offset: 9 } }), 9, 'have lost'],
   ['a lower epoch', read, 0, logOf(20), 2, 'replaced'],
@@ -22,7 +27,14 @@ test.each<[string, Place, number, LogState, number, string | null]>([
   ['a log that starts after the position', read, 3, logOf(20, { start: 15 }), 15, 'retention'],
   ['a bare offset within the log', { offset: 10 }, 0, logOf(20), 10, null],
   ['a bare offset past the end', { offset: 10 }, 0, logOf(9), 9, 'truncated or replaced'],
-  ['a new position beside an open transaction', { offset: UNPLACED.end }, 0, logOf(20, { stableEnd: 18 }), 18, null],
+  [
+    'a new position beside an open transaction',
+    { offset: UNRESOLVED_OFFSET.end },
+    0,
+    logOf(20, { stableEnd: 18 }),
+    18,
+    null,
+  ],
 ])('without topic ids, a source from "now" goes on rightly: %s', (_, position, leaderEpoch, log, offset, reason) => {
   const { next, loss } = validatePosition(position, { topic: 't', partition: 0, leaderEpoch }, log, 'end');
   expect(next.offset).toBe(offset);

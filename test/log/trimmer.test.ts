@@ -1,10 +1,10 @@
 import { IDEMPOTENCY } from '../../libs/log/src/log.js';
 import { Trimmer } from '../../libs/log/src/embedded/retention.js';
-import { Store } from '../../libs/log/src/embedded/store.js';
+import { LogTables } from '../../libs/log/src/embedded/log-tables.js';
 import { scratchFolder } from '../support/command.js';
 
 test('a topic at rest is not looked at until its records, and later its keys, are due', async () => {
-  const store = new Store(scratchFolder(), false);
+  const store = new LogTables(scratchFolder(), false);
   const startMs = Date.now();
   await store.transact(() => {
     const partition = { start: 0, end: 0, bytes: 0 };

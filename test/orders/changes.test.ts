@@ -1,25 +1,25 @@
 import fc from 'fast-check';
 import type { ConnectorReport, PipelineReport } from '#control';
-import { ProgressTable, type Progress } from '#records';
+import { ProgressTable, type MemberProgress } from '#records';
 import { MESSAGE_BYTES_MAX } from '../../apps/optimizer/src/common/pages.js';
-import { OrderTables, type Ordered } from '../../apps/peer-node/src/order-tables.js';
-import { ReportQueue } from '../../apps/peer-node/src/report-queue.js';
+import { OrderTables, type OrderedWork } from '../../apps/peer-node/src/orders/order-tables.js';
+import { ReportQueue } from '../../apps/peer-node/src/heartbeat/report-queue.js';
 import { range } from '../support/feed.js';
 import { leaderOf, Subscriptions } from './support.js';
 
 const sizeOf = (message: object) => JSON.stringify(message).length;
 
-function expectOrders({ pipelines: [pipeline], connectors: [connector] }: Ordered, subscriptions: Subscriptions) {
-  const { members, flows, sinks, halts, shutOut } = subscriptions;
+function expectOrders({ pipelines: [pipeline], connectors: [connector] }: OrderedWork, subscriptions: Subscriptions) {
+  const { members, flows, routeEnds, halts, shutOut } = subscriptions;
   const segments = [...flows.values()].flatMap((flow) => flow.segments);
   expect(pipeline.members.toSorted()).toEqual([...subscriptions.ids, ...segments.map(({ id }) => id)].sort());
   expect(connector.deliveries.size).toBe(members.size);
   for (const { id, isPaused } of members.values()) {
     expect(pipeline.halts[id]).toBe(halts.get(id) ?? (isPaused || shutOut.has(id) ? 'paused' : undefined));
     expect(connector.deliveries.get(id)?.isPaused).toBe(isPaused);
-    expect(pipeline.routes.wirings[id]?.legs).toEqual(sinks.get(id)?.legs);
+    expect(pipeline.routes.wirings[id]?.legs).toEqual(routeEnds.get(id)?.legs);
   }
-  for (const flow of [...sinks.values()].map(({ legs }) => flows.get(legs[0].flow!)!)) {
+  for (const flow of [...routeEnds.values()].map(({ legs }) => flows.get(legs[0].flow!)!)) {
     const topics = flow.segments.map(({ id, starts }) => ({ topic: `flow.${id}`, starts }));
     expect(pipeline.routes.segments[flow.id]).toEqual(topics);
   }
@@ -30,7 +30,7 @@ test('100,000 subscriptions come in messages that fit, and one more costs a smal
   const ids = subscriptions.add(100_000);
   const answer = leaderOf(subscriptions);
   const tables = new OrderTables();
-  let ordered: Ordered | undefined;
+  let ordered: OrderedWork | undefined;
   while (!ordered) {
     const page = answer(tables.cursor);
     expect(sizeOf(page)).toBeLessThan(MESSAGE_BYTES_MAX);
@@ -57,7 +57,7 @@ test('a peer has the present orders after each answer, whatever was lost, repeat
     subscriptions.add(events.filter(([kind]) => kind === 'remove').length + 3);
     let answer = leaderOf(subscriptions);
     let tables = new OrderTables();
-    let ordered: Ordered | undefined;
+    let ordered: OrderedWork | undefined;
     const cursors: (string | undefined)[] = [undefined];
     for (const [kind, choice] of [...events, ['answer', 0] as const]) {
       const id = subscriptions.ids[choice % Math.min(4, subscriptions.members.size)];
@@ -82,9 +82,9 @@ test('a peer has the present orders after each answer, whatever was lost, repeat
 });
 
 describe('reports', () => {
-  const counts: Progress = { seen: 1_000_000, expired: 0, emitted: 1000, rejected: 0, warnings: [] };
+  const counts: MemberProgress = { seen: 1_000_000, expired: 0, emitted: 1000, rejected: 0, warnings: [] };
   const running = { generation: 1, state: 'running' } as const;
-  const pipeline = (progress: Record<string, Progress> = {}, generation = 1) =>
+  const pipeline = (progress: Record<string, MemberProgress> = {}, generation = 1) =>
     ({ id: 'p', ...running, generation, progress }) as PipelineReport;
 
   test('of 100,000 subscriptions and deliveries come in heartbeats that fit, with a halt in the first', () => {
@@ -108,14 +108,14 @@ describe('reports', () => {
 
   test("never show a member further than it is, although a cursor's mark is quicker to send than their progress", () => {
     const ids = range(0, 30_000).map((n) => String(n).padStart(36, 'x'));
-    const allAt = (progress: Progress) => Object.fromEntries(ids.map((id) => [id, progress]));
+    const allAt = (progress: MemberProgress) => Object.fromEntries(ids.map((id) => [id, progress]));
     const queue = new ReportQueue();
     const table = new ProgressTable();
-    const beat = (progress: Record<string, Progress>, position: number) => {
+    const beat = (progress: Record<string, MemberProgress>, position: number) => {
       const report = { ...pipeline(progress), marks: { live: { position } } };
       const [sent] = queue.take({ pipelines: [report], connectors: [] }).pipelines;
       queue.confirm();
-      table.add(Object.entries(sent.progress) as [string, Progress][], sent.marks);
+      table.add(Object.entries(sent.progress) as [string, MemberProgress][], sent.marks);
       return new Set(ids.map((id) => table.get(id)?.seen));
     };
     const onCursor = { ...counts, seen: 10, cursor: { id: 'live', position: 10 } };

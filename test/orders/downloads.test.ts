@@ -3,10 +3,10 @@ import type { ConnectorOrder, GroupOrder, OptimizerClient, OrderChange, RequestN
 import { EmbeddedLog } from '#log';
 import { InProcessBus } from '../../apps/cli/src/embedded/in-process-bus.js';
 import { sandboxSettings } from '../../apps/cli/src/plugins/sandbox-settings.js';
-import { AssignmentsService, type Desired } from '../../apps/peer-node/src/assignments.service.js';
+import { AssignmentsService, type DesiredWork } from '../../apps/peer-node/src/orders/assignments.service.js';
 import { PipelineThreads, startPeer } from '../../apps/peer-node/src/index.js';
 import type { PeerSettings } from '../../apps/peer-node/src/peer-settings.js';
-import type { PluginsService } from '../../apps/peer-node/src/plugins.service.js';
+import type { SandboxService } from '../../apps/peer-node/src/plugins/sandbox.service.js';
 import { eventually, scratchFolder } from '../support/command.js';
 
 const logger = pino({ level: 'silent' });
@@ -69,7 +69,7 @@ test("heartbeats go on while a peer's download of members hangs", async () => {
 describe('what a peer should run', () => {
   let optimizer: ReturnType<typeof slowOptimizer>;
   let service: AssignmentsService;
-  let published: Desired[];
+  let published: DesiredWork[];
   let revision: number;
 
   /** The horizon is the number of the order. */
@@ -84,7 +84,7 @@ describe('what a peer should run', () => {
 
   beforeEach(() => {
     optimizer = slowOptimizer();
-    const plugins = { fetch: () => Promise.resolve(), keep: () => undefined } as unknown as PluginsService;
+    const plugins = { fetch: () => Promise.resolve(), keep: () => undefined } as unknown as SandboxService;
     service = new AssignmentsService(optimizer.client, plugins, { logger } as PeerSettings);
     published = [];
     revision = 0;

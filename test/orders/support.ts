@@ -21,7 +21,7 @@ const connector = { ...draftConnector('checkpoint.hooks.delivery', undefined), p
 export class Subscriptions {
   members = new MemberIndex();
   readonly flows = new Map<string, Flow>();
-  readonly sinks = new Map<string, RouteEnd>();
+  readonly routeEnds = new Map<string, RouteEnd>();
   readonly halts = new Map<string, string>();
   readonly shutOut = new Map<string, object>();
   #deliveries = new DeliveryIndex();
@@ -63,14 +63,14 @@ export class Subscriptions {
 
   route(id: string, flow: string): void {
     if (!this.flows.has(flow)) this.widen(flow);
-    this.sinks.set(id, { id, legs: [{ flow }] } as unknown as RouteEnd);
+    this.routeEnds.set(id, { id, legs: [{ flow }] } as unknown as RouteEnd);
     this.#snapshot = undefined;
   }
 
   remove(id: string): void {
     this.members = this.members.without(id);
-    for (const map of [this.sinks, this.halts, this.shutOut]) map.delete(id);
-    const read = [...this.sinks.values()].map(({ legs }) => legs[0].flow);
+    for (const map of [this.routeEnds, this.halts, this.shutOut]) map.delete(id);
+    const read = [...this.routeEnds.values()].map(({ legs }) => legs[0].flow);
     for (const flow of this.flows.keys()) if (!read.includes(flow)) this.flows.delete(flow);
     this.#deliveries = this.#deliveries.with(new Map([[id, undefined]]));
     this.#snapshot = undefined;
@@ -86,7 +86,7 @@ export class Subscriptions {
       connectors: new Map([[connector.id, connector]]),
       deliveries: this.#deliveries,
       horizon: this.#horizon,
-      routings: new Map([[stream.name, { flows: new Map(this.flows), sinks: new Map(this.sinks) }]]),
+      routings: new Map([[stream.name, { flows: new Map(this.flows), routeEnds: new Map(this.routeEnds) }]]),
       halts: new Map(this.halts),
       shutOut: new Map(this.shutOut),
       datasets: [],

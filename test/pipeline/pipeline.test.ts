@@ -1,6 +1,6 @@
 import { Fenced } from '#common';
 import { QueryRunner } from '#operators';
-import type { Progress } from '#records';
+import type { MemberProgress } from '#records';
 import { eventually } from '../support/command.js';
 import { range, seededRandom } from '../support/feed.js';
 import { LocalPipelines } from './local-pipelines.js';
@@ -55,7 +55,7 @@ describe('a pipeline', () => {
     await log.end(world.source);
 
     const thrown: Error[] = [];
-    const progress = new Map<string, Progress>();
+    const progress = new Map<string, MemberProgress>();
     const open = () => LocalPipelines.open(log, world.assign(), { onFault: (_, error) => thrown.push(error) });
     let pipeline = await open();
     const run = async (halts: Record<string, string>) => {

@@ -1,4 +1,4 @@
-import type { ExportSpec, FieldSpec, Manifest, PluginHost, PluginRow } from '#plan';
+import type { ExportSpec, FieldSpec, Manifest, PluginHost, PluginTuple } from '#plan';
 
 const field = (name: string, more: Partial<FieldSpec> = {}): FieldSpec => ({
   name,
@@ -39,7 +39,7 @@ export const library = () => [KIT, { ...KIT, version: '1.0.0', hash: 'old' }];
 /** Stands in for the sandbox, which the tests with a hub use. */
 export const host: PluginHost = {
   map({ signature, parameters: [by] }, rows) {
-    const call = ([x]: PluginRow): PluginRow => {
+    const call = ([x]: PluginTuple): PluginTuple => {
       if (Array.isArray(x)) return [x.toReversed(), x.length];
       return [signature.name === 'odd' ? Number(x) % 2 === 1 : Number(x) * Number(by)];
     };

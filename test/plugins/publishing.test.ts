@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import type { FlowInfo, Network, PluginInfo } from '#control';
 import { unpackFiles } from '#sandbox';
-import { logAnswer, pluginAnswer } from '../../apps/gateway/src/plugins/plugin-schemas.js';
+import { logAnswer, pluginAnswer } from '../../apps/gateway/src/schemas/plugin-schemas.js';
 import { serve, type Api } from '../support/api.js';
 import { eventually, scratchFolder, type Command } from '../support/command.js';
 import { readings } from '../support/feed.js';

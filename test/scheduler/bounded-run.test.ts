@@ -3,7 +3,7 @@ import { Structure } from '#batch';
 import { createWriter, type Wanted } from '#formats';
 import { NO_DATASETS } from '#operators';
 import { layoutOf, QueryError } from '#plan';
-import { BoundedRun, QueryFailure, type BoundedInput, type Output } from '#scheduler';
+import { BoundedRun, QueryFailure, type BoundedInput, type BoundedOutput } from '#scheduler';
 import { ndjson, plan, read } from '../engine/run-query.js';
 
 const settings = { datasets: NO_DATASETS };
@@ -29,8 +29,8 @@ function queryOf(text: string, inputs: BoundedInput[], lateness?: number) {
   const query = plan(text, lateness);
   const writer = createWriter('ndjson', layoutOf(query), { isLive: true });
   const events: string[] = [];
-  const slow: Output = { write: async () => void (await setImmediate()) };
-  const noting: Output = {
+  const slow: BoundedOutput = { write: async () => void (await setImmediate()) };
+  const noting: BoundedOutput = {
     start: () => void events.push('start'),
     write: (results) => void events.push(...writer.write(results).toString().split('\n').filter(Boolean)),
     close: () => void events.push('close'),

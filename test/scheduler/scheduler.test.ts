@@ -1,4 +1,4 @@
-import { Scheduler, type Cursor, type Remainder } from '#scheduler';
+import { Scheduler, type ScheduledCursor, type Remainder } from '#scheduler';
 
 interface Place {
   readonly input?: string;
@@ -11,9 +11,9 @@ interface Place {
 
 /** Cursors that read one item in a turn, and the order of their turns. */
 class Bench {
-  readonly scheduler = new Scheduler<Cursor>();
+  readonly scheduler = new Scheduler<ScheduledCursor>();
   readonly turns: string[] = [];
-  cursors: Cursor[] = [];
+  cursors: ScheduledCursor[] = [];
 
   add(name: string, { input = 'alerts', position, owners = [], end = Infinity, isBounded }: Place) {
     const cursor = {

@@ -12,7 +12,7 @@ import {
   summarize,
   Topology,
   type Routing,
-  type Situation,
+  type PlanningContext,
 } from '#planner';
 import { decodeClosing, decodeResults, encodeItems } from '#records';
 import { generateEdges, TOPOLOGIES } from '../../apps/cli/src/scenario/generate.js';
@@ -119,7 +119,7 @@ export class History {
     };
     try {
       const routing = addSubscription(demand, this.network.routing, context);
-      const { decision, reads, legs, within } = routing.sinks.get(demand.id)!;
+      const { decision, reads, legs, within } = routing.routeEnds.get(demand.id)!;
       this.#asked.set(demand.id, reference);
       this.events.add(reads);
       for (const taken of Object.values(decision.taken)) this.events.add(`${reads} ${taken}`);
@@ -137,8 +137,8 @@ export class History {
 
   async unsubscribe() {
     const before = this.network.routing;
-    if (before.sinks.size < 2) return;
-    const id = this.#pick([...before.sinks.keys()]);
+    if (before.routeEnds.size < 2) return;
+    const id = this.#pick([...before.routeEnds.keys()]);
     const after = removeSubscription(id, before, this.#context());
     const lastSegment = ({ flows }: Routing, flow: string) => flows.get(flow)!.segments.at(-1)!.id;
     if ([...after.flows.keys()].some((flow) => lastSegment(before, flow) !== lastSegment(after, flow)))
@@ -202,9 +202,9 @@ export class History {
     await this.network.apply(routing);
   }
 
-  #context(): Situation {
+  #context(): PlanningContext {
     return {
-      source: '0',
+      streamPeer: '0',
       now: this.#published.map(({ length }) => length),
       topology: this.#topology,
       costs: this.#costs,

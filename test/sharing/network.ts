@@ -1,7 +1,7 @@
 import { Fenced } from '#common';
 import type { Log } from '#log';
 import { collect, memberOf, NO_ROUTING, routesOf, type Routing, type TopicOf } from '#planner';
-import type { Progress } from '#records';
+import type { MemberProgress } from '#records';
 import type { Assignment, Membership, SubscriptionMember } from '#runtime';
 import { LocalPipelines, RandomClock } from '../pipeline/local-pipelines.js';
 
@@ -12,7 +12,7 @@ interface Owner {
   readonly assignment: Assignment;
   membership: Membership;
   pipeline?: LocalPipelines;
-  readonly progress: Map<string, Progress>;
+  readonly progress: Map<string, MemberProgress>;
 }
 
 /** Carries routings out with the real pipelines and log, on peers that restart and hear of changes late. */
@@ -79,7 +79,7 @@ export class Network {
       ...after.filter((topic) => !before.includes(topic)).map((topic) => this.#ensure(topic, this.partitions)),
       ...before.filter((topic) => !after.includes(topic)).map((topic) => this.log.deleteTopic(topic)),
     ]);
-    this.routing = { flows: stored(routing.flows), sinks: stored(routing.sinks) };
+    this.routing = { flows: stored(routing.flows), routeEnds: stored(routing.routeEnds) };
     this.#horizon++;
     for (const { peer } of this.#owners) this.#memberships.set(peer, this.#membershipOf(peer));
   }
@@ -134,12 +134,12 @@ export class Network {
 
   #membershipOf(peer: string): Membership {
     const flows = [...this.routing.flows.values()].filter((flow) => flow.peer === peer);
-    const sinks = [...this.routing.sinks.values()].filter((own) => own.peer === peer);
+    const routeEnds = [...this.routing.routeEnds.values()].filter((own) => own.peer === peer);
     const members = [
-      ...sinks.map(({ id, reads, remainder }) => ({ ...this.subscriptions.get(id)!, reads, remainder })),
+      ...routeEnds.map(({ id, reads, remainder }) => ({ ...this.subscriptions.get(id)!, reads, remainder })),
       ...flows.flatMap((flow) => flow.segments.map((segment) => memberOf(flow, segment, this.#topicOf))),
     ];
-    return { members, routes: routesOf([...flows, ...sinks], this.routing, this.#topicOf), horizon: this.#horizon };
+    return { members, routes: routesOf([...flows, ...routeEnds], this.routing, this.#topicOf), horizon: this.#horizon };
   }
 
   #ensure(topic: string, partitions: number) {

@@ -8,7 +8,7 @@ import {
   replan,
   Topology,
   type Routing,
-  type Situation,
+  type PlanningContext,
 } from '#planner';
 import { compileQuery } from '#query';
 import { photonStatistics } from '../../bench/photon-statistics.js';
@@ -45,7 +45,7 @@ export class Planning {
   add(id: string, peer: string, text: string, strategy: Strategy = 'cost-based') {
     const demand = { id, peer, strategy, query: compileQuery(text), starts: [this.now], isPinned: false };
     this.routing = addSubscription(demand, this.routing, this.#context);
-    return this.routing.sinks.get(id)!;
+    return this.routing.routeEnds.get(id)!;
   }
 
   remove(id: string) {
@@ -64,10 +64,10 @@ export class Planning {
       .sort();
   }
 
-  get #context(): Situation {
+  get #context(): PlanningContext {
     const otherLoads = { links: new Map(), peers: new Map() };
     return {
-      source: 'a',
+      streamPeer: 'a',
       now: [this.now],
       topology: this.topology,
       costs: this.costs,

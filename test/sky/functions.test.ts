@@ -1,5 +1,5 @@
 import { seededRandom } from '../../apps/cli/src/demo/photons.js';
-import { pixelAt } from '../../libs/sky/src/healpix.js';
+import { pixelAt } from '../../libs/sky/src/healpix/healpix.js';
 import { plan, refusal } from '../engine/run-query.js';
 import { ask, AWKWARD_PLACES, EXPECTED, jitter, MILLIARCSECOND, separation, valuesOf, vectorOf } from './support.js';
 

@@ -2,7 +2,7 @@ import { Batch, Structure, type Cells } from '#batch';
 import { covers, needOf } from '#containment';
 import { SieveRunner, unseenPathWarnings } from '#operators';
 import { printPlan } from '#plan';
-import { compileQuery, parseStatements, type Table } from '#query';
+import { compileQuery, parseStatements, type QueryTable } from '#query';
 import { seededRandom } from '../../apps/cli/src/demo/photons.js';
 import { refusal } from '../engine/run-query.js';
 import { drive, Driver, load, rowsOf } from './support.js';
@@ -234,7 +234,7 @@ const fields =
       children: names.map((name) => ({ kind: 'element' as const, name, children: [] })),
     },
   ];
-const TABLES: Table[] = [
+const TABLES: QueryTable[] = [
   { kind: 'stream', name: 's', fields: fields('id', 't', 'Bmag', 'bmag') },
   { kind: 'stream', name: 'ztf-alerts.v2', fields: fields('id', 't') },
   { kind: 'catalog', name: 'stars', fields: fields('id') },

@@ -12,7 +12,7 @@ import {
   type StateEntries,
 } from '#operators';
 import { layoutOf, scansOf, withJoinItems, type Query } from '#plan';
-import { compileQuery, type Table } from '#query';
+import { compileQuery, type QueryTable } from '#query';
 import { ndjson, read } from '../engine/run-query.js';
 
 // eslint-disable-next-line @typescript-eslint/no-explicit-any
@@ -21,13 +21,13 @@ export type Row = Record<string, any>;
 export interface Given {
   /** The rows as XML, CSV or NDJSON, or as objects. */
   readonly rows: string | readonly object[];
-  readonly kind?: Table['kind'];
-  readonly settings?: Table['settings'];
+  readonly kind?: QueryTable['kind'];
+  readonly settings?: QueryTable['settings'];
   /** The compiler doesn't know the table's columns. */
   readonly isUnknown?: boolean;
 }
 
-export interface Loaded extends Table {
+export interface Loaded extends QueryTable {
   readonly batches: Batch[];
 }
 

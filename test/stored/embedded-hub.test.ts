@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { EmbeddedLog } from '#log';
 import { kindOf } from '#records';
-import { Store } from '../../libs/log/src/embedded/store.js';
+import { LogTables } from '../../libs/log/src/embedded/log-tables.js';
 import type { Api } from '../support/api.js';
 import { releaseContract } from './support/release-contract.js';
 import { answersOf, RELEASES, restore, serveIn } from './support/releases.js';
@@ -20,7 +20,7 @@ describe.each(RELEASES)('the data folder of %s', (release) => {
 
   test('has each kind of record, and knows its idempotency keys', async () => {
     const path = join(await restore(release), 'data/log');
-    const store = new Store(path, false);
+    const store = new LogTables(path, false);
     const records = [...store.records.getRange()].map(({ value }) => value);
     expect(new Set(records.map(kindOf))).toEqual(
       new Set(['items', 'results', 'rows', 'packets', 'parcel', 'region', 'reject']),

@@ -2,10 +2,10 @@ import { join } from 'node:path';
 import { crc32c } from '@node-rs/crc32';
 import { decodeItems } from '#records';
 import { decodeBatch, splitBatches } from '../../libs/kafka/src/batches/decode-batch.js';
-import { Ledger } from '../../libs/log/src/kafka/ledger.js';
+import { Ledger } from '../../libs/log/src/kafka/streams/ledger.js';
 import type { PartitionReader } from '../../libs/kafka/src/consumer/partition-reader.js';
-import { piecesOf } from '../../libs/log/src/kafka/pieces.js';
-import { RecordReader } from '../../libs/log/src/kafka/record-reader.js';
+import { chunksOf } from '../../libs/log/src/kafka/records/chunks.js';
+import { RecordReader } from '../../libs/log/src/kafka/records/record-reader.js';
 import { objectsOf } from '../formats/support/read.js';
 import { readArchive } from './support/archive.js';
 import { LARGE_ITEM } from './support/items.js';
@@ -45,7 +45,7 @@ describe.each(RELEASES)("the broker's files of %s", (release) => {
   test('give the items, one of them from three pieces', async () => {
     const partition = await partitionOf(stream);
     const { messages } = await partition.fetch(0, { maxBytes: Infinity });
-    expect(piecesOf(messages).filter(({ first }) => first === 2)).toHaveLength(3);
+    expect(chunksOf(messages).filter(({ first }) => first === 2)).toHaveLength(3);
     const { records } = await new RecordReader(partition).read(0);
     const items = objectsOf(records.map(({ bytes, first }) => decodeItems(bytes, first)));
     expect(items).toEqual([{ n: 1 }, { n: 2 }, LARGE_ITEM, { n: 4 }]);

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { pack, unpack } from 'msgpackr';
 import { codeOf, packFiles, unpackFiles } from '#sandbox';
-import { Store, under } from '../../libs/log/src/embedded/store.js';
+import { LogTables, under } from '../../libs/log/src/embedded/log-tables.js';
 import type { Api } from '../support/api.js';
 import { starglobe, type Command } from '../support/command.js';
 import { using } from '../support/plugins.js';
@@ -24,8 +24,8 @@ async function inMetastore(home: string, statements: string) {
   return JSON.parse((await promisify(execFile)(process.execPath, args)).stdout);
 }
 
-async function inLog<Result>(home: string, use: (store: Store) => Result) {
-  const store = new Store(join(home, 'data/log'), false);
+async function inLog<Result>(home: string, use: (store: LogTables) => Result) {
+  const store = new LogTables(join(home, 'data/log'), false);
   const result = use(store);
   await store.root.close();
   return result;

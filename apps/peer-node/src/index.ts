@@ -5,12 +5,12 @@ import type { CustomTransportStrategy, MicroserviceOptions } from '@nestjs/micro
 import { firstValueFrom } from 'rxjs';
 import { OptimizerClient } from '#control';
 import { Log } from '#log';
-import { AssignmentsService } from './assignments.service.js';
+import { AssignmentsService } from './orders/assignments.service.js';
 import { HeartbeatService } from './heartbeat/heartbeat.service.js';
 import { EventsController } from './heartbeat/events.controller.js';
 import { PeerSettings } from './peer-settings.js';
 import { PipelinesService } from './pipelines/pipelines.service.js';
-import { PluginsService } from './plugins.service.js';
+import { SandboxService } from './plugins/sandbox.service.js';
 import { RemoteJobsService } from './plugins/remote-jobs.service.js';
 
 export { PipelineThreads } from './threads/pipeline-threads.js';
@@ -25,7 +25,7 @@ interface PeerNode {
 
 @Module({
   controllers: [EventsController],
-  providers: [PluginsService, RemoteJobsService, AssignmentsService, PipelinesService, HeartbeatService],
+  providers: [SandboxService, RemoteJobsService, AssignmentsService, PipelinesService, HeartbeatService],
 })
 class PeerModule {}
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import type { PlanInfo } from '#control';
 import { tabulate } from '../../../apps/cli/src/terminal/table.js';
-import type { SubscriptionAnswer } from '../../../apps/gateway/src/subscriptions/subscription-schemas.js';
+import type { SubscriptionAnswer } from '../../../apps/gateway/src/schemas/subscription-schemas.js';
 import { reportFailure, runExample, type Hub } from '../../support/src/hub.js';
 import { reportRecovery, type Ranking } from './recovery.js';
 import { generateSky, type Sky } from './sky.js';

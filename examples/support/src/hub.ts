@@ -7,7 +7,7 @@ import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import type { SubscriptionAnswer } from '../../../apps/gateway/src/subscriptions/subscription-schemas.js';
+import type { SubscriptionAnswer } from '../../../apps/gateway/src/schemas/subscription-schemas.js';
 
 const COMMAND = 'bin/starglobe.js';
 const POLL_MS = 50;

@@ -1,7 +1,7 @@
 import type { Cells } from './cells.js';
 import { IntList } from './int-list.js';
 import { Node } from './node.js';
-import type { Origin, OriginalPacket, Packets } from './origin.js';
+import type { PacketOrigin, OriginalPacket, Packets } from './origin.js';
 import type { Shape } from './shape.js';
 
 /** Says where a row came from, such as "photons.xml, line 7". */
@@ -22,7 +22,7 @@ export class Batch {
     readonly shapeIds: Int32Array,
     readonly bases: Int32Array,
     readonly locate: Locate,
-    readonly origin?: Origin,
+    readonly origin?: PacketOrigin,
   ) {
     this.length = bases.length;
   }
@@ -105,7 +105,7 @@ export class RowList {
     this.#bases.push(base);
   }
 
-  toBatch(cells: Cells, locate: Locate, origin?: Origin): Batch {
+  toBatch(cells: Cells, locate: Locate, origin?: PacketOrigin): Batch {
     return new Batch(cells, this.#shapes.slice(), this.#shapeIds.view(), this.#bases.view(), locate, origin);
   }
 }

@@ -1,5 +1,5 @@
 import { BoundedCache, oncePerObject } from '#common';
-import type { Step } from '#plan';
+import type { PathStep } from '#plan';
 import type { Batch } from './batch.js';
 import { TextCells } from './cells.js';
 import { isFloat32 } from './declaration.js';
@@ -8,7 +8,7 @@ import type { Shape } from './shape.js';
 
 const paths = new BoundedCache<ColumnPath>(1000);
 
-function keyOf(steps: readonly Step[]): string {
+function keyOf(steps: readonly PathStep[]): string {
   let key = '';
   for (const { axis, node, name, uri, anyCase, member = '' } of steps)
     key += `${axis[0]}${node[0]}${anyCase ? '~' : ''}${member} ${name?.length ?? ''} ${uri?.length ?? ''} ${name ?? ''}${uri ?? ''}`;
@@ -25,11 +25,11 @@ export class ColumnPath {
 
   private constructor(
     readonly key: string,
-    private readonly steps: readonly Step[],
+    private readonly steps: readonly PathStep[],
   ) {}
 
   /** Returns one object for equal paths, so that queries share what has been resolved for each shape. */
-  static of(steps: readonly Step[]): ColumnPath {
+  static of(steps: readonly PathStep[]): ColumnPath {
     const key = keyOf(steps);
     return paths.get(key, () => new ColumnPath(key, steps));
   }

@@ -1,7 +1,7 @@
-import type { Step } from '#plan';
+import type { PathStep } from '#plan';
 import type { Label, Shape } from './shape.js';
 
-export function passesTest(label: Label, step: Step): boolean {
+export function passesTest(label: Label, step: PathStep): boolean {
   return (
     label.kind === step.node &&
     (step.name === undefined || label.name === step.name) &&
@@ -10,13 +10,13 @@ export function passesTest(label: Label, step: Step): boolean {
 }
 
 /** The names that a step may mean if it ignores case: its exact name if a label has that, else all spellings. */
-export function spellingsOf({ node, name = '' }: Pick<Step, 'node' | 'name'>, labels: readonly Label[]): string[] {
+export function spellingsOf({ node, name = '' }: Pick<PathStep, 'node' | 'name'>, labels: readonly Label[]): string[] {
   const names = new Set(labels.filter(({ kind }) => kind === node).map((label) => label.name));
   return names.has(name) ? [name] : [...names].filter((other) => other.toLowerCase() === name.toLowerCase());
 }
 
 /** The nodes that a step reaches, in document order, leaving its predicates aside. */
-export function followStep(from: Shape, step: Step, found: Shape[] = []): Shape[] {
+export function followStep(from: Shape, step: PathStep, found: Shape[] = []): Shape[] {
   if (step.member !== undefined) return [from.children[step.member]];
   // If some child has the name exactly as it is spelt, the step means only that spelling.
   if (step.anyCase && !from.children.some(({ label }) => label.name === step.name && label.kind === step.node)) {

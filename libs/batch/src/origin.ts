@@ -14,7 +14,7 @@ export interface Packets {
 }
 
 /** The packets of a batch in which each row is a whole packet. */
-export interface Origin {
+export interface PacketOrigin {
   readonly packets: Packets;
   /** The number of each row's packet. If this is absent, row n is packet n. */
   readonly indexes?: Int32Array;

@@ -1,4 +1,4 @@
-import type { ConnectorSpec, Delivery, Shown, Source } from '#control';
+import type { ConnectorSpec, Delivery, RedactedDefinition, SourceDefinition } from '#control';
 import type { Connector, ConnectorContext } from '#runtime';
 import { DeliveryConnector } from './deliveries/delivery-connector.js';
 import { sinkTypeOf } from './deliveries/sink-types.js';
@@ -15,7 +15,7 @@ export function openConnector(
 }
 
 /** Returns a source's or a delivery's definition as it may be shown. Only a source has a `stream`. */
-export function withoutSecrets(definition: Source | Delivery): Shown {
+export function withoutSecrets(definition: SourceDefinition | Delivery): RedactedDefinition {
   return 'stream' in definition
     ? sourceTypeOf(definition).withoutSecrets(definition)
     : sinkTypeOf(definition).withoutSecrets(definition);

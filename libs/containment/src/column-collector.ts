@@ -1,19 +1,19 @@
-import { operandsOf, type Expr, type Step } from '#plan';
+import { operandsOf, type Expr, type PathStep } from '#plan';
 
 /** Whether a step may name the item itself. That can depend on earlier items, which a sieve may have dropped. */
-export function mayStandForItem(step: Step): boolean {
+export function mayStandForItem(step: PathStep): boolean {
   return step.leading !== undefined && !step.leading.needsValue;
 }
 
 /** Collects the columns that expressions read, and the leading steps whose meaning those columns depend on. */
 export class ColumnCollector {
   readonly columns: string[][] = [];
-  readonly steps: Step[] = [];
+  readonly steps: PathStep[] = [];
   /** This is set if a leading step searches the whole item, and so may find the item itself. */
   isUnbounded = false;
 
   /** Gives a path's names, up to the first step that needs more than a name. Undefined if all steps name the item. */
-  follow(steps: readonly Step[]): string[] | undefined {
+  follow(steps: readonly PathStep[]): string[] | undefined {
     const leading = steps.filter((step) => step.leading);
     this.isUnbounded ||= leading.some(({ axis }) => axis !== 'child');
     for (const { axis, node, name, uri, leading: role } of leading)

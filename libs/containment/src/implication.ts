@@ -5,7 +5,7 @@ import { encloses } from '#sky';
 import { skyTestOf, type SkyTest } from './sky-tests.js';
 
 /** A term of a sieve: a list of tests that must all hold. */
-export type Term = readonly Expr[];
+export type SieveTerm = readonly Expr[];
 
 /** A sieve has at most this many terms. More would cost more to test than they save. */
 const TERMS_MAX = 32;
@@ -80,12 +80,12 @@ function testImplies(known: Expr, wanted: Expr): boolean {
   );
 }
 
-function termImplies(known: Term, wanted: Term): boolean {
+function termImplies(known: SieveTerm, wanted: SieveTerm): boolean {
   return wanted.every((test) => known.some((candidate) => testImplies(candidate, test)));
 }
 
 /** Whether each item that passes one of the `known` terms is sure to pass one of the `wanted`. In doubt it says no. */
-export function implies(known: readonly Term[], wanted: readonly Term[]): boolean {
+export function implies(known: readonly SieveTerm[], wanted: readonly SieveTerm[]): boolean {
   return known.every((term) => wanted.some((other) => termImplies(term, other)));
 }
 
@@ -102,12 +102,12 @@ export function addNeeded<Part>(
   return parts;
 }
 
-function tidyTerm(term: Term): Term {
+function tidyTerm(term: SieveTerm): SieveTerm {
   return addNeeded([], term, (test, other) => testImplies(other, test)).slice(0, TESTS_MAX);
 }
 
 /** Gives the narrowest term that both terms imply and that is made of their own tests. */
-function hull(a: Term, b: Term): Term {
+function hull(a: SieveTerm, b: SieveTerm): SieveTerm {
   const withBounds = (test: Expr): Expr[] =>
     test.kind === 'compare' && test.operator === '=' && atomOf(test).bound
       ? [test, { ...test, operator: '>=' }, { ...test, operator: '<=' }]
@@ -117,11 +117,11 @@ function hull(a: Term, b: Term): Term {
 
 /** Adds terms to a list. Past the limit, a new term is merged with the old one whose `size` that increases least. */
 export function addTerms(
-  terms: readonly Term[],
-  more: readonly Term[],
-  size: (term: Term) => number = (term) => -term.length,
-): readonly Term[] {
-  return more.reduce((kept: readonly Term[], term) => {
+  terms: readonly SieveTerm[],
+  more: readonly SieveTerm[],
+  size: (term: SieveTerm) => number = (term) => -term.length,
+): readonly SieveTerm[] {
+  return more.reduce((kept: readonly SieveTerm[], term) => {
     if (implies([term], kept)) return kept;
     const others = kept.filter((other) => !termImplies(other, term));
     if (others.length < TERMS_MAX) return [...others, term];
@@ -157,15 +157,15 @@ export function normalizeTest(test: Expr): Expr {
 }
 
 /** Gives the terms of `left and right`. If those would be too many, `right` is left out, which passes more items. */
-function multiply(left: readonly Term[], right: readonly Term[]): readonly Term[] {
+function multiply(left: readonly SieveTerm[], right: readonly SieveTerm[]): readonly SieveTerm[] {
   if (left.length * right.length > TERMS_MAX) return left;
   const products = left.flatMap((a) => right.map((b) => tidyTerm([...a, ...b])));
   return addTerms([], products);
 }
 
 /** Gives terms of which at least one holds whenever the predicate does. Tests that fail `isUsable` count as true. */
-export function termsOf(predicate: Expr, isUsable: (test: Expr) => boolean = () => true): readonly Term[] {
-  const termsOfPart = (part: Expr): readonly Term[] => termsOf(part, isUsable);
+export function termsOf(predicate: Expr, isUsable: (test: Expr) => boolean = () => true): readonly SieveTerm[] {
+  const termsOfPart = (part: Expr): readonly SieveTerm[] => termsOf(part, isUsable);
   if (predicate.kind === 'or') return addTerms([], predicate.operands.flatMap(termsOfPart));
   if (predicate.kind === 'and') return predicate.operands.map(termsOfPart).reduce(multiply, [[]]);
   if (predicate.kind === 'compare' && predicate.right.kind === 'sequence' && predicate.right.operands.length > 0)

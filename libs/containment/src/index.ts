@@ -1,5 +1,5 @@
 export { decodedFor, decodedForSieve, handsOnItems, testedColumnsOf } from './decoding.js';
-export { atomOf, type Term } from './implication.js';
+export { atomOf, type SieveTerm } from './implication.js';
 export { columnsOf, dependsOnLeadingSteps, needOf } from './need.js';
 export { panesFor, remainderAfter } from './panes.js';
 export { areaTestedBy } from './sky-tests.js';

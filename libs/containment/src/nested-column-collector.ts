@@ -1,10 +1,10 @@
-import type { Expr, Predicate, Step } from '#plan';
+import type { Expr, Predicate, PathStep } from '#plan';
 import { ColumnCollector } from './column-collector.js';
 
 /** No field has this name, so a column that ends with it asks for the nodes above it, but for none of their fields. */
 const NO_FIELD = '';
 
-function isNamedChild({ axis, node, name, leading }: Step): boolean {
+function isNamedChild({ axis, node, name, leading }: PathStep): boolean {
   return axis === 'child' && node === 'element' && name !== undefined && leading === undefined;
 }
 

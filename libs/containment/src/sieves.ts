@@ -1,16 +1,16 @@
 import { oncePerObject } from '#common';
-import { fingerprint, isWholeStream, keepsAllItems, WHOLE_STREAM, type Clock, type Sieve, type Step } from '#plan';
-import { addNeeded, addTerms, atomOf, implies, type Term } from './implication.js';
+import { fingerprint, isWholeStream, keepsAllItems, WHOLE_STREAM, type Clock, type Sieve, type PathStep } from '#plan';
+import { addNeeded, addTerms, atomOf, implies, type SieveTerm } from './implication.js';
 
 type Columns = Sieve['columns'];
 
-const keyOf = oncePerObject<Step, string>(fingerprint);
+const keyOf = oncePerObject<PathStep, string>(fingerprint);
 
 function isInside(wanted: readonly string[], column: readonly string[]): boolean {
   return column.every((name, i) => name === wanted[i]);
 }
 
-function isSameStep(a: Step, b: Step): boolean {
+function isSameStep(a: PathStep, b: PathStep): boolean {
   return keyOf(a) === keyOf(b);
 }
 
@@ -39,7 +39,7 @@ export function covers(sieve: Sieve, need: Sieve): boolean {
 }
 
 /** Gives a sieve that covers both sieves. `size` guides the merging of terms, if there are too many. */
-export function unite(a: Sieve, b: Sieve, size?: (term: Term) => number): Sieve {
+export function unite(a: Sieve, b: Sieve, size?: (term: SieveTerm) => number): Sieve {
   const sieve = {
     terms: addTerms(a.terms, b.terms, size),
     columns: joinColumns(a.columns, b.columns),

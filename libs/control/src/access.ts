@@ -1,7 +1,7 @@
 import { Refusal } from './refusal.js';
 
 export const SCOPES = ['read', 'subscribe', 'publish', 'plugins', 'admin'] as const;
-export type Scope = (typeof SCOPES)[number];
+export type TokenScope = (typeof SCOPES)[number];
 
 /** The quotas of a token that states none, unless it is an admin's. See docs/access.md. */
 export const DEFAULT_QUOTAS = {
@@ -103,13 +103,13 @@ export function confinedTo(caller: Caller): string | undefined {
 }
 
 /** For the scope "publish", it is enough that the caller may publish to some stream. */
-export function hasScope(caller: Caller, scope: Scope): boolean {
-  const has = (wanted: Scope): boolean => caller.scopes.some((own) => own.split(':')[0] === wanted);
+export function hasScope(caller: Caller, scope: TokenScope): boolean {
+  const has = (wanted: TokenScope): boolean => caller.scopes.some((own) => own.split(':')[0] === wanted);
   return has(scope) || has('admin') || (scope === 'read' && has('subscribe'));
 }
 
 /** Refuses a caller who has none of these scopes. */
-export function requireScope(caller: Caller, ...scopes: readonly Scope[]): void {
+export function requireScope(caller: Caller, ...scopes: readonly TokenScope[]): void {
   if (!scopes.some((scope) => hasScope(caller, scope)))
     throw new Refusal(403, `This needs a token with the scope ${scopes.map((scope) => `"${scope}"`).join(' or ')}.`);
 }

@@ -58,7 +58,7 @@ export interface FolderSource extends CommonSource {
   readonly read?: ReadOptions;
 }
 
-export type Source = KafkaSource | PostgresSource | FolderSource;
+export type SourceDefinition = KafkaSource | PostgresSource | FolderSource;
 
 /** A cap of `max` results in a period, which starts with the first of them. */
 export interface RateCap {
@@ -135,7 +135,7 @@ interface CommonSpec {
 export interface SourceSpec extends CommonSpec {
   readonly kind: 'source';
   readonly name: string;
-  readonly source: Source;
+  readonly source: SourceDefinition;
   readonly stream: StreamInfo;
   /** The topic of the stream's rejects. */
   readonly rejects: string;
@@ -230,7 +230,7 @@ export type DeliveryReports = Readonly<Partial<Record<string, DeliveryReport>>>;
 export const CONNECTOR_STATES = ['starting', 'running', 'paused', 'stalled', 'ended'] as const;
 
 /** A definition without its secrets. */
-export type Shown = { readonly type: string } & Readonly<Record<string, unknown>>;
+export type RedactedDefinition = { readonly type: string } & Readonly<Record<string, unknown>>;
 
 export interface ConnectorHealth<Stats> {
   readonly state: (typeof CONNECTOR_STATES)[number];
@@ -244,13 +244,13 @@ export interface SourceInfo extends ConnectorHealth<SourceStats> {
   readonly name: string;
   readonly owner?: string;
   readonly stream: string;
-  readonly source: Shown;
+  readonly source: RedactedDefinition;
 }
 
 export interface DeliveryInfo extends ConnectorHealth<DeliveryStats> {
   /** The number counts the subscription's deliveries, from 1. */
   readonly number: number;
-  readonly delivery: Shown;
+  readonly delivery: RedactedDefinition;
   readonly start: number;
   /** For a delivery to Kafka, the topic's name as clients know it. */
   readonly topic?: string;

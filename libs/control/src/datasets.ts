@@ -37,6 +37,6 @@ export interface DatasetInfo extends Omit<DatasetSummary, 'fields'>, Privacy {
 }
 
 /** Where a peer finds the version that a label now stands for. */
-export interface DatasetSource extends DatasetName {
+export interface DatasetLocation extends DatasetName {
   readonly topic: string;
 }

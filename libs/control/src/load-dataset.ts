@@ -1,15 +1,15 @@
 import { setImmediate } from 'node:timers/promises';
 import type { LogReader } from '#log';
-import { Catalog, type Dataset } from '#operators';
+import { Catalog, type LoadedDataset } from '#operators';
 import { decodeItems, decodeRegion } from '#records';
-import type { DatasetSource } from './datasets.js';
+import type { DatasetLocation } from './datasets.js';
 
 /** Reads a version from its topic, and lets other work in between its records. */
 export async function loadDataset(
   log: LogReader,
-  { kind, label, topic }: DatasetSource,
+  { kind, label, topic }: DatasetLocation,
   signal: AbortSignal,
-): Promise<Dataset> {
+): Promise<LoadedDataset> {
   const catalog = new Catalog();
   for (;;) {
     signal.throwIfAborted();

@@ -1,8 +1,8 @@
 import type { UnitDeclaration } from '#formats';
 import type { Member } from '#runtime';
 import type { DatasetKind, DatasetName, Traffic } from '#plan';
-import type { Link, Statistics } from '#planner';
-import type { CursorMarks, Progress } from '#records';
+import type { PeerLink, Statistics } from '#planner';
+import type { CursorMarks, MemberProgress } from '#records';
 import type { By, Grant, Grants, HiddenViews, OwnerConsumption, Privacy, TokenInfo } from './access.js';
 import type { AuditEntry, AuditRequest } from './audit.js';
 import type {
@@ -12,20 +12,20 @@ import type {
   DeliveryReports,
   DeliverySpec,
   DeliveryStats,
-  Source,
+  SourceDefinition,
   SourceInfo,
   SourceSpec,
   SourceStats,
 } from './connectors.js';
-import type { DatasetInfo, DatasetRequest, DatasetSource, DatasetUpload } from './datasets.js';
+import type { DatasetInfo, DatasetRequest, DatasetLocation, DatasetUpload } from './datasets.js';
 import type { Explanation, FlowInfo, Network } from './network.js';
 import type { Orders } from './orders.js';
 import type { Overview } from './overview.js';
-import type { Page, PageRequest } from './pages.js';
+import type { ListPage, PageRequest } from './pages.js';
 import type { PlanInfo, PlanRequest, PluginInfo, PluginLogLine, PluginUpload } from './plugins.js';
-import type { Problem } from './refusal.js';
-import type { QueryChoice, Runnable } from './runnable-query.js';
-import type { Outcome, StatementRequest } from './statements.js';
+import type { ProblemDetails } from './refusal.js';
+import type { QueryChoice, RunnableQuery } from './runnable-query.js';
+import type { StatementOutcome, StatementRequest } from './statements.js';
 import type { StatisticsInfo, StreamChange, StreamInfo, StreamRequest } from './streams.js';
 import type { SubscriptionEdit, SubscriptionInfo, SubscriptionRequest } from './subscriptions.js';
 
@@ -62,9 +62,9 @@ export interface PipelineReport extends RunReport {
   readonly itemsRead: number;
   readonly position?: number;
   /** The catalogues and regions that the pipeline's present step reads. */
-  readonly datasets?: readonly DatasetSource[];
+  readonly datasets?: readonly DatasetLocation[];
   /** The progress of each member that has changed since the last report that was answered. */
-  readonly progress: Readonly<Record<string, Progress>>;
+  readonly progress: Readonly<Record<string, MemberProgress>>;
   /** The cursors' positions. They are no newer than any progress that has yet to be reported. */
   readonly marks?: CursorMarks;
 }
@@ -111,7 +111,7 @@ export interface OptimizerApi {
   /** Answers the stream's readers, and also those who may only publish to it. */
   getStream(request: By<{ name: string }>): Promise<StreamInfo>;
   getReadableStream(request: By<{ name: string }>): Promise<StreamInfo>;
-  listStreams(request: By<PageRequest>): Promise<Page<StreamInfo>>;
+  listStreams(request: By<PageRequest>): Promise<ListPage<StreamInfo>>;
   /** A gateway ends a stream by itself, and says so for the audit log. */
   noteStreamEnd(request: By<{ name: string }>): Promise<void>;
   deleteStream(request: By<{ name: string }>): Promise<void>;
@@ -121,7 +121,7 @@ export interface OptimizerApi {
   putStatistics(request: By<{ name: string; statistics: Statistics; isFixed: boolean }>): Promise<StatisticsInfo>;
   explain(request: By<{ request: SubscriptionRequest }>): Promise<Explanation>;
   explainSubscription(request: By<{ id: string }>): Promise<Explanation>;
-  compile(request: By<{ choice: QueryChoice }>): Promise<Runnable>;
+  compile(request: By<{ choice: QueryChoice }>): Promise<RunnableQuery>;
   subscribe(
     request: By<{ id: string; request: SubscriptionRequest; deliver: readonly Delivery[]; key?: IdempotencyKey }>,
   ): Promise<Subscribed>;
@@ -145,33 +145,33 @@ export interface OptimizerApi {
   ): Promise<void>;
   /** `privacy` is for the source's stream. */
   putSource(
-    request: By<{ name: string; source: Source; privacy: Privacy }>,
+    request: By<{ name: string; source: SourceDefinition; privacy: Privacy }>,
   ): Promise<SourceInfo & HiddenViews & { isNew: boolean }>;
   getSource(request: By<{ name: string }>): Promise<SourceInfo>;
-  listSources(request: By<PageRequest>): Promise<Page<SourceInfo>>;
+  listSources(request: By<PageRequest>): Promise<ListPage<SourceInfo>>;
   deleteSource(request: By<{ name: string }>): Promise<void>;
   /** The topic of a stream's rejects; null if it has never had a source. */
   rejectsOf(request: By<{ stream: string }>): Promise<string | null>;
   getSubscription(request: By<{ id: string }>): Promise<SubscriptionInfo>;
   /** Picks the subscriptions that have failed, each with the progress at which it stands. */
-  failedSubscriptions(request: { ids: readonly string[] }): Promise<[id: string, last: Progress][]>;
-  listSubscriptions(request: By<PageRequest>): Promise<Page<SubscriptionInfo>>;
+  failedSubscriptions(request: { ids: readonly string[] }): Promise<[id: string, last: MemberProgress][]>;
+  listSubscriptions(request: By<PageRequest>): Promise<ListPage<SubscriptionInfo>>;
   unsubscribe(request: By<{ id: string }>): Promise<void>;
   migrate(request: By<{ id: string; peer: string; partition?: number }>): Promise<void>;
   drain(request: By<{ peer: string }>): Promise<void>;
   network(request: By): Promise<Network>;
   overview(request: By): Promise<Overview>;
-  putLink(request: By<Link>): Promise<void>;
+  putLink(request: By<PeerLink>): Promise<void>;
   deleteLink(request: By<{ from: string; to: string }>): Promise<void>;
   putCapacity(request: By<{ peer: string; capacity: number | null }>): Promise<void>;
-  listFlows(request: By<PageRequest>): Promise<Page<FlowInfo>>;
+  listFlows(request: By<PageRequest>): Promise<ListPage<FlowInfo>>;
   publishPlugin(
     request: By<{ upload: PluginUpload; privacy: Privacy }>,
   ): Promise<PluginInfo & HiddenViews & { isNew: boolean }>;
   setPluginPrivacy(request: By<{ name: string; privacy: Privacy }>): Promise<PluginInfo & HiddenViews>;
   /** `label` is NAME@VERSION, or NAME for its default version. */
   getPlugin(request: By<{ label: string }>): Promise<PluginInfo>;
-  listPlugins(request: By<PageRequest>): Promise<Page<PluginInfo>>;
+  listPlugins(request: By<PageRequest>): Promise<ListPage<PluginInfo>>;
   deletePlugin(request: By<{ label: string }>): Promise<void>;
   pluginLog(request: By<{ label: string }>): Promise<PluginLogLine[]>;
   /** Gives a plugin's package as base64, or null if it has been deleted. */
@@ -181,22 +181,22 @@ export interface OptimizerApi {
   putDataset(request: By<DatasetUpload>): Promise<DatasetInfo & HiddenViews>;
   setDatasetPrivacy(request: By<DatasetName & { privacy: Privacy }>): Promise<DatasetInfo & HiddenViews>;
   getDataset(request: By<DatasetName>): Promise<DatasetInfo>;
-  listDatasets(request: By<PageRequest & { kind: DatasetKind }>): Promise<Page<DatasetInfo>>;
+  listDatasets(request: By<PageRequest & { kind: DatasetKind }>): Promise<ListPage<DatasetInfo>>;
   deleteDataset(request: By<DatasetName>): Promise<void>;
   /** This request and `installPlan` may be refused when they are repeated. */
-  runStatement(request: By<StatementRequest>): Promise<Outcome>;
+  runStatement(request: By<StatementRequest>): Promise<StatementOutcome>;
   installPlan(request: By<PlanRequest>): Promise<PlanInfo>;
   getPlan(request: By<{ id: string }>): Promise<PlanInfo>;
-  listPlans(request: By<PageRequest>): Promise<Page<PlanInfo>>;
+  listPlans(request: By<PageRequest>): Promise<ListPage<PlanInfo>>;
   deletePlan(request: By<{ id: string }>): Promise<void>;
   exportPlan(request: By<{ subscription: string }>): Promise<string>;
   addToken(request: By<{ grant: Grant }>): Promise<TokenInfo>;
   getToken(request: { id: string }): Promise<TokenInfo>;
-  listTokens(request: PageRequest): Promise<Page<TokenInfo>>;
+  listTokens(request: PageRequest): Promise<ListPage<TokenInfo>>;
   revokeToken(request: By<{ id: string }>): Promise<TokenInfo>;
   /** Lists what the caller's owner consumes. An admin gets every owner who has subscriptions. */
   listConsumption(request: By): Promise<OwnerConsumption[]>;
-  listAudit(request: AuditRequest): Promise<Page<AuditEntry>>;
+  listAudit(request: AuditRequest): Promise<ListPage<AuditEntry>>;
   grants(request: { revision?: string }): Promise<Grants>;
   heartbeat(request: Heartbeat): Promise<Orders>;
   /** Gives as many of the members as fit in one message, with null for each that was removed. */
@@ -216,4 +216,5 @@ export interface ControlRequest {
   readonly body: unknown;
 }
 
-export type ControlReply = { readonly answer: unknown; readonly problem?: undefined } | { readonly problem: Problem };
+export type ControlReply =
+  { readonly answer: unknown; readonly problem?: undefined } | { readonly problem: ProblemDetails };

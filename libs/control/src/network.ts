@@ -1,5 +1,5 @@
 import type { Strategy, Traffic } from '#plan';
-import type { Alternative, FlowDescription, Link, MoveReason } from '#planner';
+import type { Alternative, FlowDescription, PeerLink, MoveReason } from '#planner';
 
 export interface MeteredTraffic {
   /** `measured` is the recent traffic in a second, and `carried` the total. */
@@ -72,7 +72,7 @@ export interface Network {
     readonly estimatedLoad: number;
     readonly cpuMs: number;
   })[];
-  readonly links: readonly (Link & MeteredTraffic & { readonly estimatedBytes: number })[];
+  readonly links: readonly (PeerLink & MeteredTraffic & { readonly estimatedBytes: number })[];
   readonly pipelines: readonly PipelineInfo[];
   /** The topics of the streams that the caller may read. */
   readonly topics: readonly string[];

@@ -1,5 +1,5 @@
 import type { Assignment, Routes, Wiring } from '#runtime';
-import type { DatasetSource } from './datasets.js';
+import type { DatasetLocation } from './datasets.js';
 
 // What a peer should run is a set of tables. The optimizer sends it the changes to their rows.
 
@@ -13,7 +13,7 @@ export interface GroupOrder {
   readonly plugins: readonly string[];
   /** The owner whose workers run those plugins. */
   readonly owner?: string;
-  readonly datasets: readonly DatasetSource[];
+  readonly datasets: readonly DatasetLocation[];
 }
 
 export interface MemberOrder {

@@ -3,7 +3,7 @@ export interface PageRequest {
   readonly after?: string;
 }
 
-export interface Page<Item> {
+export interface ListPage<Item> {
   readonly items: readonly Item[];
   /** The `after` of the next page. */
   readonly next?: string;

@@ -1,7 +1,7 @@
 import type { Retention } from '#common';
 import type { Preference, ResultLayout, Strategy } from '#plan';
-import type { Progress } from '#records';
-import type { Side } from '#runtime';
+import type { MemberProgress } from '#records';
+import type { SideInput } from '#runtime';
 import type { DeliveryInfo } from './connectors.js';
 
 export interface SubscriptionRequest {
@@ -42,7 +42,7 @@ export interface SubscriptionInfo {
   readonly stream: string;
   readonly source: string;
   readonly starts: readonly number[];
-  readonly sides: readonly Side[];
+  readonly sides: readonly SideInput[];
   readonly results: string;
   readonly retention: Retention;
   /** Its own results start here in `results`, and end before the first record that is signed with a higher serial. */
@@ -55,9 +55,9 @@ export interface SubscriptionInfo {
   /** Why it has stalled or is on its fallback. */
   readonly reason?: string;
   /** The progress as the peers last reported it. */
-  readonly progress: Progress;
+  readonly progress: MemberProgress;
   /** The progress of the queries that it had before edits. `progress` and `starts` are of the present query. */
-  readonly earlier?: Progress;
+  readonly earlier?: MemberProgress;
   readonly deliveries: readonly DeliveryInfo[];
   /** The versions of plugins that it pins, as NAME@VERSION. */
   readonly plugins: readonly string[];

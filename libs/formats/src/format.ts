@@ -1,6 +1,6 @@
 import type { ResultLayout } from '#plan';
 import type { FormatReader } from './reading/reader.js';
-import type { Writer, WriterOptions } from './writing/writer.js';
+import type { FormatWriter, WriterOptions } from './writing/writer.js';
 
 /** How a format is recognized and read. */
 export interface ReadSupport {
@@ -22,7 +22,7 @@ export interface ReadSupport {
 
 /** How results are written in a format. */
 export interface WriteSupport {
-  create(layout: ResultLayout, options: WriterOptions): Writer;
+  create(layout: ResultLayout, options: WriterOptions): FormatWriter;
   /** The file extension of a download, if that is not the format's name. */
   readonly extension?: string;
   readonly isBinary?: boolean;

@@ -1,6 +1,6 @@
 import { formatNumeric, textOf, type Atomic, type Numeric } from '#batch';
 import { toBoolean } from './compare.js';
-import { define, ValueError, type FunctionDefinition } from './definition.js';
+import { define, ValueError, type BuiltinFunction } from './definition.js';
 import { halfAwayFromZero, roundTo } from './number-functions.js';
 
 /* SQL's CAST. A value that its type can't hold is reported, and gives NULL. */
@@ -32,7 +32,7 @@ function toReal(value: number): number {
   return real;
 }
 
-export const castFunctions: Record<string, FunctionDefinition> = {
+export const castFunctions: Record<string, BuiltinFunction> = {
   'sql:boolean': define({ parameters: ['value'], returns: 'any' }, (value) =>
     value === undefined ? undefined : truthValueOf(value),
   ),

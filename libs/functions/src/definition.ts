@@ -52,7 +52,7 @@ export interface Meter {
   spendOnText(characters: number): void;
 }
 
-export interface FunctionDefinition extends Signature<readonly ParameterType[]> {
+export interface BuiltinFunction extends Signature<readonly ParameterType[]> {
   /**
    * The implementation. Its `this` is a Meter unless it returns a number, since such a call may be worked out when the
    * query is compiled.
@@ -73,6 +73,6 @@ export function define<const Parameters extends readonly ParameterType[]>(
   signature: Signature<Parameters>,
   call: (this: Meter, ...values: ValuesOf<Parameters>) => Result,
   effort?: (...values: ValuesOf<Parameters>) => number,
-): FunctionDefinition {
-  return { ...signature, call: call as FunctionDefinition['call'], effort: effort as FunctionDefinition['effort'] };
+): BuiltinFunction {
+  return { ...signature, call: call as BuiltinFunction['call'], effort: effort as BuiltinFunction['effort'] };
 }

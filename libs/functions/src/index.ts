@@ -1,5 +1,5 @@
 import { castFunctions } from './cast-functions.js';
-import type { FunctionDefinition } from './definition.js';
+import type { BuiltinFunction } from './definition.js';
 import { numberFunctions } from './number-functions.js';
 import { patternFunctions } from './pattern-functions.js';
 import { sequenceFunctions } from './sequence-functions.js';
@@ -17,7 +17,7 @@ export * from './definition.js';
 export { AGGREGATES_OF_ANGLES, CASTS_TO_FLOAT, checkPosition, eachInDegrees, IN_DEGREES } from './sky-functions.js';
 export { ONE_MEMBER_BETWEEN } from './sql-functions.js';
 
-export const FUNCTIONS: ReadonlyMap<string, FunctionDefinition> = new Map(
+export const FUNCTIONS: ReadonlyMap<string, BuiltinFunction> = new Map(
   [
     sequenceFunctions,
     numberFunctions,

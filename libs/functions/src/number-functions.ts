@@ -1,6 +1,6 @@
 import { fromBigInt, type Numeric } from '#batch';
 import { toNumeric } from './compare.js';
-import { define, type FunctionDefinition } from './definition.js';
+import { define, type BuiltinFunction } from './definition.js';
 
 /** Moves the decimal point in the number's shortest decimal form, so that 1.005 rounds as it reads. */
 function shift(value: number, places: number): number {
@@ -15,7 +15,7 @@ export function roundTo(value: Numeric, places: number, round: (value: number) =
   return Number.isFinite(shifted) ? shift(round(shifted), -places) : value;
 }
 
-export function rounding(round: (value: number) => number): FunctionDefinition {
+export function rounding(round: (value: number) => number): BuiltinFunction {
   return define({ parameters: ['numeric', 'number'], optional: 1, returns: 'number' }, (value, precision = 0) =>
     roundTo(value, Math.trunc(precision), round),
   );
@@ -29,17 +29,17 @@ function halfToEven(value: number): number {
   return Math.abs(value % 1) === 0.5 ? 2 * Math.round(value / 2) : Math.round(value);
 }
 
-function toWhole(round: (value: number) => number): FunctionDefinition {
+function toWhole(round: (value: number) => number): BuiltinFunction {
   return define({ parameters: ['numeric'], returns: 'number' }, (value) =>
     typeof value === 'bigint' ? value : round(value),
   );
 }
 
-function unary(apply: (value: number) => number): FunctionDefinition {
+function unary(apply: (value: number) => number): BuiltinFunction {
   return define({ parameters: ['number'], returns: 'number' }, apply);
 }
 
-function binary(apply: (a: number, b: number) => number): FunctionDefinition {
+function binary(apply: (a: number, b: number) => number): BuiltinFunction {
   return define({ parameters: ['number', 'number'], returns: 'number' }, apply);
 }
 
@@ -47,7 +47,7 @@ function absolute(value: Numeric): Numeric {
   return typeof value === 'bigint' ? fromBigInt(value < 0n ? -value : value) : Math.abs(value);
 }
 
-export const numberFunctions: Record<string, FunctionDefinition> = {
+export const numberFunctions: Record<string, BuiltinFunction> = {
   // `number` is the one way to try text as a number without having the item reported.
   number: define({ parameters: ['value'], usesContext: true, returns: 'number' }, (value) =>
     value === undefined ? undefined : toNumeric(value),

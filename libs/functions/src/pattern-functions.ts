@@ -1,5 +1,5 @@
 import type { RE2JS } from 're2js';
-import { define, ValueError, type FunctionDefinition, type Meter } from './definition.js';
+import { define, ValueError, type BuiltinFunction, type Meter } from './definition.js';
 import { normalizeSpace, effortOfSplitting } from './string-functions.js';
 import { WatchedText } from './watched-text.js';
 
@@ -116,11 +116,11 @@ function tokenize(this: Meter, text: string, pattern?: string, flags?: string): 
   return text === '' ? [] : splitAround(text, compile(pattern, flags), this, () => []);
 }
 
-function checkPattern(flagsIndex: number): FunctionDefinition['check'] {
+function checkPattern(flagsIndex: number): BuiltinFunction['check'] {
   return (literals) => void compile(literals[1] ?? '', literals[flagsIndex]);
 }
 
-export const patternFunctions: Record<string, FunctionDefinition> = {
+export const patternFunctions: Record<string, BuiltinFunction> = {
   matches: define(
     { parameters: ['string', 'string', 'string'], optional: 1, returns: 'boolean', check: checkPattern(2) },
     (text, pattern, flags) => compile(pattern, flags).matcher(text).find(),

@@ -1,7 +1,7 @@
 import { isPresent, isUntyped, Node, textOf, widened, type Atomic } from '#batch';
 import { toNumeric } from './compare.js';
 import { readDate } from './dates.js';
-import { define, type FunctionDefinition } from './definition.js';
+import { define, type BuiltinFunction } from './definition.js';
 
 /** Turns XPath's `start`, which counts from 1, and `length` into the indexes that `slice` takes. */
 export function span(start: number, length?: number): [from: number, to: number] {
@@ -26,13 +26,13 @@ function distinct(values: Atomic[]): Atomic[] {
   return [...byKey.values()];
 }
 
-function naming(name: (node: Node) => string): FunctionDefinition {
+function naming(name: (node: Node) => string): BuiltinFunction {
   return define({ parameters: ['items'], usesContext: true, returns: 'string' }, ([item]) =>
     item instanceof Node ? name(item) : '',
   );
 }
 
-export const sequenceFunctions: Record<string, FunctionDefinition> = {
+export const sequenceFunctions: Record<string, BuiltinFunction> = {
   true: define({ parameters: [], returns: 'boolean' }, () => true),
   false: define({ parameters: [], returns: 'boolean' }, () => false),
   not: define({ parameters: ['boolean'], returns: 'boolean' }, (value) => !value),

@@ -18,7 +18,7 @@ import {
   type Vector,
 } from '#sky';
 import { toNumeric } from './compare.js';
-import { ANGLE_ROLES, define, ValueError, type AngleRole, type FunctionDefinition } from './definition.js';
+import { ANGLE_ROLES, define, ValueError, type AngleRole, type BuiltinFunction } from './definition.js';
 
 /** The effort for each corner of a polygon, counted in characters read. */
 const EFFORT_PER_CORNER = 64;
@@ -62,10 +62,10 @@ function onAngles(
   returns: 'number' | 'boolean',
   call: (...degrees: number[]) => number | boolean,
   checkTogether?: (degrees: number[]) => void,
-): FunctionDefinition {
+): BuiltinFunction {
   const checks = parameters.map(({ check }) => check);
   const angles = parameters.map(({ role }) => role);
-  const check: FunctionDefinition['check'] = (literals) => {
+  const check: BuiltinFunction['check'] = (literals) => {
     literals.forEach((literal, i) => Number.isNaN(Number(literal)) || checks[i](Number(literal)));
     checkTogether?.(literals.map(Number));
   };
@@ -99,14 +99,14 @@ function parsing(
   parse: (text: string) => number | undefined,
   { role, check }: Parameter,
   what: string,
-): FunctionDefinition {
+): BuiltinFunction {
   const read = (value: Atomic): number => {
     const degrees = isNumeric(value) ? Number(value) : parse(textOf(value));
     if (degrees === undefined) throw new ValueError(`"${textOf(value)}" is no ${what}`);
     check(degrees);
     return degrees;
   };
-  const checkLiteral: FunctionDefinition['check'] = ([text]) => void (text === undefined || read(text));
+  const checkLiteral: BuiltinFunction['check'] = ([text]) => void (text === undefined || read(text));
   return define({ parameters: ['value'], angles: [role], returns: 'number', check: checkLiteral }, (value) =>
     value === undefined ? undefined : read(value),
   );
@@ -117,7 +117,7 @@ function conversions(
   frame: Frame,
   lon: string,
   lat: string,
-): Record<string, FunctionDefinition> {
+): Record<string, BuiltinFunction> {
   const own = [LONGITUDE, LATITUDE].map((parameter) => ({ ...parameter, role: name }));
   return {
     [`sky:${name}-${lon}`]: onAngles([RA, DEC], 'number', (ra, dec) => frame.fromIcrs(ra, dec)[0]),
@@ -139,7 +139,7 @@ export function eachInDegrees(role: AngleRole): string {
 export const CASTS_TO_FLOAT: readonly string[] = ['number', 'xs:double', 'xs:decimal', 'sql:real'];
 export const AGGREGATES_OF_ANGLES: readonly string[] = ['avg', 'min', 'max', 'first', 'last'];
 
-export const skyFunctions: Record<string, FunctionDefinition> = {
+export const skyFunctions: Record<string, BuiltinFunction> = {
   ...Object.fromEntries(
     ANGLE_ROLES.map((role) => [
       eachInDegrees(role),

@@ -2,7 +2,7 @@ import { atomize, isUntyped, Node, Shape, TEXT_TOKENS, type Atomic, type Cells, 
 import { compareValues, toNumeric } from './compare.js';
 import { constantBeside } from './constants.js';
 import { readDate } from './dates.js';
-import { define, ValueError, type FunctionDefinition } from './definition.js';
+import { define, ValueError, type BuiltinFunction } from './definition.js';
 import { halfAwayFromZero, rounding } from './number-functions.js';
 
 /* These functions are for what SQL means differently from XQuery. Only the SQL front end calls them. */
@@ -86,7 +86,7 @@ function typed(value: Atomic): Atomic {
   return toNumeric(value) ?? value.text;
 }
 
-export const sqlFunctions: Record<string, FunctionDefinition> = {
+export const sqlFunctions: Record<string, BuiltinFunction> = {
   [ONE_MEMBER_BETWEEN]: define({ parameters: ['items', 'value', 'value'], returns: 'boolean' }, isOneMemberBetween),
   'sql:like': define(
     {

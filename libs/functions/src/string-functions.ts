@@ -1,5 +1,5 @@
 import { textOf } from '#batch';
-import { define, type FunctionDefinition } from './definition.js';
+import { define, type BuiltinFunction } from './definition.js';
 import { span } from './sequence-functions.js';
 
 /** The effort of taking a text apart. Each part needs as much memory and time as many characters in a string. */
@@ -24,11 +24,11 @@ function substring(text: string, start: number, length?: number): string {
   return text.slice(advance(from), advance(to - from));
 }
 
-function test(holds: (text: string, part: string) => boolean): FunctionDefinition {
+function test(holds: (text: string, part: string) => boolean): BuiltinFunction {
   return define({ parameters: ['string', 'string'], returns: 'boolean' }, holds);
 }
 
-function around(cut: (text: string, start: number, end: number) => string): FunctionDefinition {
+function around(cut: (text: string, start: number, end: number) => string): BuiltinFunction {
   return define({ parameters: ['string', 'string'], returns: 'string' }, (text, part) => {
     const start = text.indexOf(part);
     return start < 0 ? '' : cut(text, start, start + part.length);
@@ -49,7 +49,7 @@ export function normalizeSpace(text: string): string {
     .join(' ');
 }
 
-export const stringFunctions: Record<string, FunctionDefinition> = {
+export const stringFunctions: Record<string, BuiltinFunction> = {
   string: define({ parameters: ['string'], usesContext: true, returns: 'string' }, (text) => text),
   'xs:string': define({ parameters: ['value'], returns: 'string' }, (value) =>
     value === undefined ? undefined : textOf(value),

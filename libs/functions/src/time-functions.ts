@@ -1,7 +1,7 @@
 import { textOf, type Atomic } from '#batch';
 import { formatMjd, MJD_OF_1972, parseMjd, taiToUtc, utcToTai } from '#sky';
 import { ambiguityOf, declaredOrderOf, readDate } from './dates.js';
-import { define, ValueError, type FunctionDefinition } from './definition.js';
+import { define, ValueError, type BuiltinFunction } from './definition.js';
 
 const JD_OF_MJD_0 = 2_400_000.5;
 /** This date is in the year 4596. A larger number is a Julian Date, or a count of seconds. */
@@ -23,14 +23,14 @@ function notAnMjd(mjd: number): never {
   throw new ValueError(`${mjd} is no Modified Julian Date; for a Julian Date, use time:jd-to-mjd()`);
 }
 
-function betweenScales(convert: (mjd: number) => number): FunctionDefinition {
+function betweenScales(convert: (mjd: number) => number): BuiltinFunction {
   return define({ parameters: ['number'], returns: 'number' }, (mjd) => {
     if (mjd < MJD_OF_1972) throw new ValueError(`MJD ${mjd} is before 1972, when UTC got its leap seconds`);
     return mjd <= MJD_MAX ? convert(mjd) : notAnMjd(mjd);
   });
 }
 
-export const timeFunctions: Record<string, FunctionDefinition> = {
+export const timeFunctions: Record<string, BuiltinFunction> = {
   'time:mjd': define(
     { parameters: ['value'], returns: 'number', check: ([text]) => void (text === undefined || readMjd(text)) },
     (value) => (value === undefined ? undefined : readMjd(value)),

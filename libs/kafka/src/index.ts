@@ -5,7 +5,7 @@ export { Connections } from './connections/connections.js';
 export { MECHANISMS, noteFailure, saslOf, type Fetch, type Login } from './connections/login.js';
 export { PartitionReader, type LongPoll } from './consumer/partition-reader.js';
 export { OffsetWatcher } from './consumer/offset-watcher.js';
-export { UNPLACED, type Place, type Stretch } from './foreign/fetch-position.js';
+export { UNRESOLVED_OFFSET, type FetchPosition, type PartitionUpdate } from './foreign/fetch-position.js';
 export { ForeignTopics } from './foreign/foreign-topics.js';
 export { byTopic, keyOf } from './partitions.js';
 export { Producer, type OutgoingMessage, type EpochRenewal } from './producer.js';

@@ -1,6 +1,6 @@
 import type Broker from 'kafkajs/src/broker';
 import { Fenced, type TopicPartition } from '#common';
-import { encodeBatch, sizeBound, type Content } from './batches/encode-batch.js';
+import { encodeBatch, sizeBound, type MessageContent } from './batches/encode-batch.js';
 import { errorType, type Cluster } from './connections/cluster.js';
 import { Connections } from './connections/connections.js';
 import { byTopic, keyOf } from './partitions.js';
@@ -12,7 +12,7 @@ const TRANSACTION_COORDINATOR = 1;
 const BATCH_BYTES_MAX = 900_000;
 const REQUEST_BYTES_MAX = 8 * 2 ** 20;
 
-export type OutgoingMessage = TopicPartition & Content;
+export type OutgoingMessage = TopicPartition & MessageContent;
 
 /**
  * Decides whether a producer may go on after Kafka has forgotten its transactional id. It calls `renew`, which takes a

@@ -45,7 +45,7 @@ export interface Extent {
   readonly closing?: Buffer;
 }
 
-export interface Reading {
+export interface LogReadResult {
   /** The records in order. The first one holds the position that was asked for. */
   readonly records: readonly LogRecord[];
   /** The record that closed the partition, if nothing will follow these records. */
@@ -116,7 +116,7 @@ export abstract class Log {
   abstract end(topic: string): Promise<void>;
   abstract extent(partition: TopicPartition): Promise<Extent>;
   /** Reads a few megabytes at most. With `waitUntil`, it waits for something to read until that signal is aborted. */
-  abstract read(partition: TopicPartition, position: number, waitUntil?: AbortSignal): Promise<Reading>;
+  abstract read(partition: TopicPartition, position: number, waitUntil?: AbortSignal): Promise<LogReadResult>;
   /** Fences the checkpoint's earlier claims. Throws Fenced if one had a higher generation. */
   abstract claim(checkpoint: string, generation: number): Promise<HostClaim>;
   /** Reads a checkpoint's committed entries without claiming it. */

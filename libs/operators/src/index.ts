@@ -1,12 +1,12 @@
 export { Catalog, CATALOG_ROWS_MAX } from './datasets/catalog.js';
 export { hasState } from './stages/corrections.js';
-export { Datasets, NO_DATASETS, type Dataset } from './datasets/datasets.js';
+export { Datasets, NO_DATASETS, type LoadedDataset } from './datasets/datasets.js';
 export { requireDatasets, type DatasetContent } from './paths/require-datasets.js';
-export { describeProblem, type Problem } from './core/problems.js';
+export { describeProblem, type QueryProblem } from './core/problems.js';
 export { NO_ROW_NUMBERS, type Awaitable, type StateEntries } from './core/operator.js';
 export { QueryIndex } from './query-index/query-index.js';
 export { QueryRunner, type FiniteInput } from './runner/query-runner.js';
-export { Results, type ResultCallback } from './core/route.js';
+export { ResultCollector, type ResultCallback } from './core/route.js';
 export type { SpillStore } from './window/spill.js';
 export { SieveRunner } from './runner/sieve-runner.js';
 export * from './paths/unknown-paths.js';

@@ -3,8 +3,8 @@ export const RUN_LIMITS = {
   stepsPerItem: 10_000_000,
   stepsPerBatch: 30_000_000,
   /** A stage that reads a catalogue lets others run after this many items, and then gets a batch's steps anew. */
-  itemsPerTurn: 128,
-  stepsInTurns: 1_000_000_000,
+  itemsBetweenYields: 128,
+  stepsAcrossYields: 1_000_000_000,
   resultMegabytes: 256,
   joinMegabytes: 256,
   windowKeys: 1_000_000,

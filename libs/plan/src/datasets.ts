@@ -1,7 +1,7 @@
 import type { Expr, ExprOf } from './expression.js';
 import { allStagesOf, expressionsOf, type Query } from './logical-plan.js';
 import { makeCollector } from './parts.js';
-import type { Place } from './query-error.js';
+import type { QueryLocation } from './query-error.js';
 
 /** A dataset is something that queries look things up in. Each kind of dataset has its own set of names. */
 export const DATASET_KINDS = ['catalog', 'region'] as const;
@@ -25,7 +25,7 @@ export interface DatasetName {
 export interface DatasetUse extends DatasetName {
   /** The type of region that the calling function needs. */
   readonly type?: RegionType;
-  readonly at?: Place;
+  readonly at?: QueryLocation;
 }
 
 export function keyOfDataset({ kind, label }: DatasetName): string {

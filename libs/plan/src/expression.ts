@@ -1,5 +1,5 @@
 import type { PluginUse } from './plugin.js';
-import type { Place } from './query-error.js';
+import type { QueryLocation } from './query-error.js';
 
 export type NodeKind = 'element' | 'attribute' | 'text';
 export type ComparisonOperator = '=' | '!=' | '<' | '<=' | '>' | '>=';
@@ -12,14 +12,14 @@ export interface Predicate {
 }
 
 /** Marks a step right after `stream(...)`, which may name the document's root or the item rather than a field. */
-export interface LeadingRole {
+export interface LeadingStepMark {
   /** The name of the leading step that comes before this step. */
   readonly after?: string;
   /** The step has to yield a value, so it can't stand for a row or record, which has no value of its own. */
   readonly needsValue?: boolean;
 }
 
-export interface Step {
+export interface PathStep {
   readonly axis: 'child' | 'descendant';
   readonly node: NodeKind;
   /** The name is absent for `*` and `text()`. */
@@ -30,9 +30,9 @@ export interface Step {
   readonly anyCase?: boolean;
   /** The step leads from a joined row to the item of the join's member with this index, whatever its name. */
   readonly member?: number;
-  readonly leading?: LeadingRole;
+  readonly leading?: LeadingStepMark;
   readonly predicates: readonly Predicate[];
-  readonly at?: Place;
+  readonly at?: QueryLocation;
 }
 
 export interface QualifiedName {
@@ -42,7 +42,7 @@ export interface QualifiedName {
 }
 
 /** Lets an index leave out rows of a catalogue that are further than `radius` from `centre`. Angles are in degrees. */
-export interface Near {
+export interface CatalogCone {
   /** The variable that stands for the catalogue's row in `place` and `radius`. */
   readonly variable: number;
   readonly place: readonly [ra: Expr, dec: Expr];
@@ -51,7 +51,7 @@ export interface Near {
 }
 
 /** Lets an index leave out rows of a catalogue whose `key` is not equal to `value`. */
-export interface Equal {
+export interface CatalogKey {
   /** The variable that stands for the catalogue's row in `key`. */
   readonly variable: number;
   readonly key: Expr;
@@ -69,8 +69,8 @@ export type Expr =
   | { readonly kind: 'item' }
   /** A test that fails for an XML item of another kind than the one that the leading steps `names` address. */
   | { readonly kind: 'item-named'; readonly names: readonly string[] }
-  | { readonly kind: 'variable' | 'position' | 'last'; readonly variable: number; readonly at?: Place }
-  | { readonly kind: 'path'; readonly input: Expr; readonly steps: readonly Step[] }
+  | { readonly kind: 'variable' | 'position' | 'last'; readonly variable: number; readonly at?: QueryLocation }
+  | { readonly kind: 'path'; readonly input: Expr; readonly steps: readonly PathStep[] }
   | { readonly kind: 'select'; readonly input: Expr; readonly predicate: Predicate }
   | { readonly kind: 'compare'; readonly operator: ComparisonOperator; readonly left: Expr; readonly right: Expr }
   | { readonly kind: 'arithmetic'; readonly operator: ArithmeticOperator; readonly left: Expr; readonly right: Expr }
@@ -89,18 +89,18 @@ export type Expr =
   | {
       readonly kind: 'catalog';
       readonly label: string;
-      readonly near?: Near;
-      readonly equal?: Equal;
-      readonly at?: Place;
+      readonly near?: CatalogCone;
+      readonly equal?: CatalogKey;
+      readonly at?: QueryLocation;
     }
-  | { readonly kind: 'call'; readonly name: string; readonly operands: readonly Expr[]; readonly at?: Place }
+  | { readonly kind: 'call'; readonly name: string; readonly operands: readonly Expr[]; readonly at?: QueryLocation }
   /** A plugin's function or aggregate. Over a window, its one operand is what the window has collected. */
   | {
       readonly kind: 'plugin';
       readonly use: PluginUse;
       readonly operands: readonly Expr[];
       readonly isCollected?: boolean;
-      readonly at?: Place;
+      readonly at?: QueryLocation;
     }
   | { readonly kind: 'aggregate'; readonly name: string; readonly input: Expr }
   /** Values within one part of `content` are separated by spaces; the parts themselves are not. */
@@ -118,7 +118,7 @@ export function isEmpty(expr: Expr): boolean {
 }
 
 /** Extends a path rather than nesting one path in another. */
-export function pathFrom(input: Expr, steps: readonly Step[]): Expr {
+export function pathFrom(input: Expr, steps: readonly PathStep[]): Expr {
   if (steps.length === 0) return input;
   return input.kind === 'path' ? { ...input, steps: [...input.steps, ...steps] } : { kind: 'path', input, steps };
 }
@@ -135,7 +135,7 @@ export function anyOf(operands: readonly Expr[]): Expr {
   return operands.length === 1 ? operands[0] : { kind: 'or', operands };
 }
 
-export function fieldStep(name: string, at?: Place): Step {
+export function fieldStep(name: string, at?: QueryLocation): PathStep {
   return { axis: 'child', node: 'element', name, predicates: [], at };
 }
 
@@ -180,7 +180,7 @@ export function mapOperands(expr: Expr, change: (operand: Expr) => Expr): Expr {
         return { ...expr, equal: { ...expr.equal, key: change(expr.equal.key), value: change(expr.equal.value) } };
       if (!expr.near) return expr;
       const { variable, place, centre, radius } = expr.near;
-      const pair = ([ra, dec]: Near['place']): Near['place'] => [change(ra), change(dec)];
+      const pair = ([ra, dec]: CatalogCone['place']): CatalogCone['place'] => [change(ra), change(dec)];
       return { ...expr, near: { variable, place: pair(place), centre: pair(centre), radius: change(radius) } };
     }
     case 'aggregate':

@@ -1,4 +1,4 @@
-import type { Expr, Near, Step } from './expression.js';
+import type { Expr, CatalogCone, PathStep } from './expression.js';
 
 /** One of a join's streams. Its expressions, and those of its links, are evaluated on its own items. */
 export interface JoinMember {
@@ -26,7 +26,7 @@ export type JoinLink = { readonly from: number; readonly to: number } & (
   | { readonly kind: 'equal'; readonly values: readonly [from: Expr, to: Expr] }
   | {
       readonly kind: 'near';
-      readonly places: readonly [from: Near['place'], to: Near['place']];
+      readonly places: readonly [from: CatalogCone['place'], to: CatalogCone['place']];
       readonly radius: number;
     }
 );
@@ -44,7 +44,7 @@ export const JOIN_ITEMS_DEFAULT = 500_000;
 export const JOIN_ITEMS_MAX = 5_000_000;
 
 /** Makes the step from a joined row to the item of one of its members. */
-export function memberStep(member: number, name: string): Step {
+export function memberStep(member: number, name: string): PathStep {
   return { axis: 'child', node: 'element', name, member, predicates: [] };
 }
 

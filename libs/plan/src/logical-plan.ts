@@ -1,8 +1,8 @@
-import type { Expr, QualifiedName, Step } from './expression.js';
+import type { Expr, QualifiedName, PathStep } from './expression.js';
 import type { Positions } from './flow.js';
 import type { JoinSpec } from './join.js';
-import type { PluginUse, Slot } from './plugin.js';
-import type { Place } from './query-error.js';
+import type { PluginUse, PluginSlot } from './plugin.js';
+import type { QueryLocation } from './query-error.js';
 import { isSameValue } from './sameness.js';
 import type { LatePolicy } from './stream-declaration.js';
 
@@ -38,7 +38,7 @@ export interface WindowAggregate {
   /** This is evaluated on each item, and everything that it yields is aggregated. */
   readonly input: Expr;
   /** The columns that `COLLECT` keeps. */
-  readonly columns?: readonly Slot[];
+  readonly columns?: readonly PluginSlot[];
 }
 
 export interface Scan {
@@ -48,14 +48,14 @@ export interface Scan {
   readonly steers?: boolean;
   /** Where the stream ended when a replay began. The items before that are finite input. */
   readonly finiteUntil?: Positions;
-  readonly at?: Place;
+  readonly at?: QueryLocation;
 }
 
 /** Replaces each row by the nodes that the steps, which have no predicates, reach from it. */
 export interface Descend {
   readonly kind: 'descend';
   readonly input: LogicalPlan;
-  readonly steps: readonly Step[];
+  readonly steps: readonly PathStep[];
   /** The query fails if a step turns out to name a field rather than the item. */
   readonly itemsOnly?: boolean;
 }
@@ -87,7 +87,7 @@ export interface Construct {
 }
 
 /** Where an operator's output goes in the items that it writes. */
-export interface Target {
+export interface OutputTarget {
   /** The output's index among the declared outputs. */
   readonly output: number;
   /** If the output is a list, only the member with this index is written. */
@@ -98,7 +98,7 @@ export interface Target {
 }
 
 /** Puts each output under its own name, at the item's end. */
-export function defaultTargets(outputs: readonly Slot[]): Target[] {
+export function defaultTargets(outputs: readonly PluginSlot[]): OutputTarget[] {
   return outputs.map(({ name }, output) => ({ output, path: [name] }));
 }
 
@@ -111,7 +111,7 @@ export interface Apply {
   readonly use: PluginUse;
   /** For each stream, the expression that gives each declared input. */
   readonly operands: readonly (readonly Expr[])[];
-  readonly targets: readonly Target[];
+  readonly targets: readonly OutputTarget[];
   /** The index of the stream whose items `forward` may pass on. Without it, items of any stream may be. */
   readonly enriches?: number;
 }

@@ -4,12 +4,12 @@ import type { PluginUse } from './plugin.js';
 export type PluginScalar = number | bigint | string | boolean | null;
 export type PluginValue = PluginScalar | readonly PluginScalar[];
 /** A value for each declared input or output. */
-export type PluginRow = readonly PluginValue[];
+export type PluginTuple = readonly PluginValue[];
 
 /** What a plugin made of one item or call. */
-export type Outcome =
-  | { readonly kind: 'write'; readonly values: PluginRow }
-  | { readonly kind: 'forward'; readonly values?: PluginRow }
+export type PluginOutcome =
+  | { readonly kind: 'write'; readonly values: PluginTuple }
+  | { readonly kind: 'forward'; readonly values?: PluginTuple }
   /** The plugin threw. If it had no item, that was in a timer or in `close`. */
   | { readonly kind: 'threw'; readonly trace: string; readonly hadItem: boolean };
 
@@ -26,8 +26,8 @@ export class PluginStopped extends Error {
 /** A running instance of a plugin's operator that is not pure. Calls to it must not overlap. */
 export interface PluginSession {
   /** Gives the outcomes of each row. Those of the timers that a row makes due come before the row's own. */
-  push(stream: number, rows: readonly PluginRow[]): Promise<Outcome[][]>;
-  end(stream: number): Promise<Outcome[]>;
+  push(stream: number, rows: readonly PluginTuple[]): Promise<PluginOutcome[][]>;
+  end(stream: number): Promise<PluginOutcome[]>;
   readonly hasEnded: boolean;
   /** Gives the entries of the state that have changed since the last call. `undefined` marks a removed one. */
   takeChanges(): Map<string, unknown>;
@@ -36,7 +36,7 @@ export interface PluginSession {
 /** Runs plugins for queries. Its promises, and those of its sessions, may reject with PluginStopped. */
 export interface PluginHost {
   /** Runs a function, an aggregate or a pure operator on each row. */
-  map(use: PluginUse, rows: readonly PluginRow[]): Promise<Outcome[][]>;
+  map(use: PluginUse, rows: readonly PluginTuple[]): Promise<PluginOutcome[][]>;
   open(use: PluginUse, saved: ReadonlyMap<string, unknown>): PluginSession;
 }
 

@@ -5,7 +5,7 @@ export type ParameterConstant = number | string | boolean;
 export type ParameterValue = ParameterConstant | readonly ParameterConstant[];
 
 /** An input, parameter or output of a plugin, with only the properties that are needed to run it. */
-export interface Slot {
+export interface PluginSlot {
   readonly name: string;
   readonly type: FieldType;
   readonly unit?: string;
@@ -13,14 +13,14 @@ export interface Slot {
   readonly optional?: boolean;
 }
 
-export interface FieldSpec extends Slot {
+export interface FieldSpec extends PluginSlot {
   readonly description: string;
   readonly default?: ParameterValue;
   readonly min?: number;
   readonly max?: number;
 }
 
-export interface Signature<Field extends Slot = Slot> {
+export interface Signature<Field extends PluginSlot = PluginSlot> {
   readonly name: string;
   readonly kind: 'function' | 'aggregate' | 'operator';
   readonly pure: boolean;
@@ -70,7 +70,7 @@ export function splitLabel(label: string): { name: string; version?: string } {
 }
 
 export function useOf(manifest: Manifest, spec: ExportSpec, parameters: readonly ParameterValue[]): PluginUse {
-  const slots = (fields: readonly FieldSpec[]): Slot[] =>
+  const slots = (fields: readonly FieldSpec[]): PluginSlot[] =>
     fields.map(({ name, type, unit, list, optional }) => ({ name, type, unit, list, optional }));
   const { name, kind, pure, splits, clock } = spec;
   const streams = spec.streams.map((stream) => ({ name: stream.name, inputs: slots(stream.inputs) }));

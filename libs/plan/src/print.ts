@@ -1,4 +1,4 @@
-import { operandsOf, type Expr, type Predicate, type Step } from './expression.js';
+import { operandsOf, type Expr, type Predicate, type PathStep } from './expression.js';
 import type { JoinLink } from './join.js';
 import { allStagesOf, windowFields, type Join, type LogicalPlan, type Window } from './logical-plan.js';
 import type { PluginUse } from './plugin.js';
@@ -13,7 +13,7 @@ function printPredicate({ variable, test }: Predicate): string {
   return `[${printExpr(test).replaceAll(`$${variable}/`, '')}]`;
 }
 
-function printSteps(steps: readonly Step[]): string {
+function printSteps(steps: readonly PathStep[]): string {
   return steps
     .map((step) => {
       const test = step.node === 'text' ? 'text()' : `${step.node === 'attribute' ? '@' : ''}${step.name ?? '*'}`;

@@ -1,5 +1,5 @@
 /** A location in a query's text. Both numbers start at 1. */
-export interface Place {
+export interface QueryLocation {
   readonly line: number;
   readonly column: number;
 }
@@ -8,7 +8,7 @@ export interface Place {
 export class QueryError extends Error {
   constructor(
     message: string,
-    readonly place: Place = { line: 1, column: 1 },
+    readonly place: QueryLocation = { line: 1, column: 1 },
   ) {
     super(message);
   }

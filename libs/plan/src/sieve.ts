@@ -1,4 +1,4 @@
-import { allOf, anyOf, type Expr, type Step } from './expression.js';
+import { allOf, anyOf, type Expr, type PathStep } from './expression.js';
 import { printExpr } from './print.js';
 
 /** The time of a window that reads a sieve's items. The step tells which times are too large for the window. */
@@ -17,7 +17,7 @@ export interface Sieve {
   /** The paths to keep, each with all below it. Attributes start with "@", and the empty path is the whole item. */
   readonly columns: readonly (readonly string[])[];
   /** The leading steps that are assumed to name the item, or with `needsValue` a field. Other items pass whole. */
-  readonly steps: readonly Step[];
+  readonly steps: readonly PathStep[];
   /** An item that fails the tests still passes if one of these windows would notice that its time is missing. */
   readonly clocks: readonly Clock[];
 }

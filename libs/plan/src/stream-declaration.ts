@@ -9,7 +9,7 @@ export const COLUMN_TYPES = [
   'blob',
   'record',
 ] as const;
-export type ColumnType = (typeof COLUMN_TYPES)[number];
+export type DeclaredType = (typeof COLUMN_TYPES)[number];
 
 /** The limits on a stream's declared columns. The count includes the columns inside records. */
 export const COLUMN_LIMITS = { count: 2000, nesting: 16, nameCharacters: 200 };
@@ -17,7 +17,7 @@ export const COLUMN_LIMITS = { count: 2000, nesting: 16, nameCharacters: 200 };
 /** A field of a typed stream. "@name" is an attribute, and "#text" the text beside a record's attributes. */
 export interface ColumnSpec {
   readonly name: string;
-  readonly type: ColumnType;
+  readonly type: DeclaredType;
   /** The columns inside a column of the type `record`. */
   readonly columns?: readonly ColumnSpec[];
   readonly list?: boolean;

@@ -1,4 +1,4 @@
-export { CostModel, UNTRIED, type Trial } from './costs/cost-model.js';
+export { CostModel, UNTRIED, type PluginTrial } from './costs/cost-model.js';
 export { hasDrifted, summarize, type Observation, type Statistics } from './costs/statistics.js';
 export * from './placement.js';
 export { collect, hasLeftovers } from './routing/collect.js';
@@ -7,10 +7,10 @@ export { dropUnread } from './routing/draft.js';
 export { loadsOf, sumLoads } from './routing/loads.js';
 export { findStranded, replan } from './routing/replan.js';
 export { chainTo, inputOf, NO_ROUTING } from './routing/routing.js';
-export type { Alternative, Flow, Loads, Routing, Segment, RouteEnd, Situation } from './routing/routing.js';
+export type { Alternative, Flow, Loads, Routing, Segment, RouteEnd, PlanningContext } from './routing/routing.js';
 export { sharersOf } from './routing/sharing.js';
 export { addSubscription, NoRoom, removeSubscription } from './subscribe.js';
-export { linkKey, Topology, type Link } from './routing/topology.js';
+export { linkKey, Topology, type PeerLink } from './routing/topology.js';
 export { apartOf, conventionalOf } from './routing/unshared.js';
 export { memberOf, routesOf, type TopicOf } from './routing/wiring.js';
 export type { Demand } from './rules/rule.js';

@@ -43,7 +43,7 @@ export const MOVE_REASONS = [
 ] as const;
 export type MoveReason = (typeof MOVE_REASONS)[number];
 
-export interface Move extends Placement {
+export interface PipelineMove extends Placement {
   readonly id: string;
   readonly reason: MoveReason;
 }
@@ -63,7 +63,7 @@ function preferring(peers: readonly PeerView[], test: (peer: PeerView) => boolea
 
 /** Places one pipeline after another, and takes the earlier moves into account each time. */
 class Placer {
-  readonly moves: Move[] = [];
+  readonly moves: PipelineMove[] = [];
   /** The pipelines by id, with anchors before their followers. */
   readonly #pipelines: Map<string, PipelineView>;
   /** The ids of each group's pipelines, and of each anchor's followers. */
@@ -186,7 +186,7 @@ class Placer {
 }
 
 /** Plans the moves that put every pipeline on a suitable peer. Without peers nothing moves, so all resume in place. */
-export function planMoves(pipelines: readonly PipelineView[], peers: readonly PeerView[]): Move[] {
+export function planMoves(pipelines: readonly PipelineView[], peers: readonly PeerView[]): PipelineMove[] {
   const placer = new Placer(pipelines, peers);
   if (peers.length > 0) placer.placeAll();
   return placer.moves;

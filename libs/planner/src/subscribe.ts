@@ -8,7 +8,7 @@ import { extended } from './routing/extended-map.js';
 import type { FlowSpec } from './routing/feeds.js';
 import { partsOfQuery, SpareCapacity } from './routing/loads.js';
 import { chainTo, inputOf } from './routing/routing.js';
-import type { Alternative, Decision, RouteEnd, Routing, Situation } from './routing/routing.js';
+import type { Alternative, Decision, RouteEnd, Routing, PlanningContext } from './routing/routing.js';
 
 /** At most this many candidates get the full check. They are screened by rough sums first, so few of them fail it. */
 const CHECKS_MAX = 8;
@@ -56,7 +56,7 @@ function install(candidate: Candidate, request: RoutingRequest, alternatives: re
   const parts = want.carries === 'results' ? 0 : partsOfQuery(remainder ?? query);
   const trial = want.carries === 'results' ? undefined : demand.trial;
   const end: RouteEnd = { id, peer, legs, within, reads: want.carries, need, parts, trial, remainder, decision };
-  draft.sinks = extended(draft.sinks, id, end);
+  draft.routeEnds = extended(draft.routeEnds, id, end);
   return draft.finish();
 }
 
@@ -65,8 +65,8 @@ function bestOfEachKind(candidates: readonly Candidate[]): Candidate[] {
 }
 
 /** Adds a subscription to a routing, by the cheapest candidate that fits. Throws NoRoom if none does. */
-export function addSubscription(asked: Demand, routing: Routing, context: Situation): Routing {
-  const streamPeer = context.source;
+export function addSubscription(asked: Demand, routing: Routing, context: PlanningContext): Routing {
+  const streamPeer = context.streamPeer;
   const isMesh = !context.topology.isLinked(streamPeer) && !context.topology.isLinked(asked.peer);
   // In a full mesh, queries share one pass at the stream's peer. One that is placed elsewhere reads the stream itself.
   const demand = isMesh && !asked.isPlaced ? { ...asked, peer: streamPeer } : asked;
@@ -75,7 +75,7 @@ export function addSubscription(asked: Demand, routing: Routing, context: Situat
   const request = { demand, need, routing, context };
   const before = new SpareCapacity(routing, context);
   const list = (spare?: SpareCapacity): Candidate[] =>
-    listCandidates({ ...request, context: isMesh ? { ...context, source: peer } : context, spare });
+    listCandidates({ ...request, context: isMesh ? { ...context, streamPeer: peer } : context, spare });
 
   const shortest = list();
   if (shortest.length === 0) throw new NoRoom(`no links lead from the stream's peer "${streamPeer}" to "${peer}"`);
@@ -103,13 +103,13 @@ export function addSubscription(asked: Demand, routing: Routing, context: Situat
 }
 
 /** Removes a subscription. It stops the flows that nobody else reads, and narrows those that were wide for its sake. */
-export function removeSubscription(id: string, routing: Routing, context: Situation): Routing {
+export function removeSubscription(id: string, routing: Routing, context: PlanningContext): Routing {
   const draft = new RoutingDraft(routing, context);
-  const sinks = new Map(routing.sinks);
-  const end = sinks.get(id);
-  sinks.delete(id);
-  draft.sinks = sinks;
+  const routeEnds = new Map(routing.routeEnds);
+  const end = routeEnds.get(id);
+  routeEnds.delete(id);
+  draft.routeEnds = routeEnds;
   if (end) draft.release(inputOf(end));
-  dropUnread(draft.flows, draft.sinks);
+  dropUnread(draft.flows, draft.routeEnds);
   return draft.finish();
 }

@@ -53,7 +53,7 @@ export type Action =
     };
 
 /** One operator, which becomes a subscription whose results are the stream `output`. */
-export interface Step extends Placed {
+export interface PlanStep extends Placed {
   readonly id: string;
   readonly peer: string;
   readonly output: string;
@@ -66,7 +66,7 @@ export interface Step extends Placed {
 export interface Blueprint {
   readonly id: string;
   /** The operators, each after those that it depends on. */
-  readonly steps: readonly Step[];
+  readonly steps: readonly PlanStep[];
   readonly deletions: readonly (Placed & { readonly id: string; readonly peer: string })[];
   /** The streams that the outermost plan ends in. */
   readonly outputs: readonly string[];

@@ -14,10 +14,10 @@ import {
   type LogicalPlan,
   type Manifest,
   type ParameterValue,
-  type Target,
+  type OutputTarget,
 } from '#plan';
 import { compileItemPath, defaultOperand, findExport } from '#query';
-import { failAt, type Action, type Mapping, type FieldName, type Step } from './blueprint.js';
+import { failAt, type Action, type Mapping, type FieldName, type PlanStep } from './blueprint.js';
 
 type External = Action & { kind: 'external' };
 
@@ -61,7 +61,7 @@ function constantOf(text: string, { type }: FieldSpec): ParameterConstant {
   return type === 'string' || !Number.isFinite(number) ? text : number;
 }
 
-function parametersOf(step: Step, { parameters }: External, spec: ExportSpec): ParameterValue[] {
+function parametersOf(step: PlanStep, { parameters }: External, spec: ExportSpec): ParameterValue[] {
   return byField(parameters, spec.parameters, 'parameter').map((given, i) => {
     const field = spec.parameters[i];
     if (given.length === 0) return field.default ?? failAt(step, `the operator needs the parameter "${field.name}".`);
@@ -89,7 +89,7 @@ function selected(mapping: Mapping, field: FieldSpec): Expr {
   }
 }
 
-function operandsOf(step: Step, mappings: readonly Mapping[], inputs: readonly FieldSpec[]): Expr[] {
+function operandsOf(step: PlanStep, mappings: readonly Mapping[], inputs: readonly FieldSpec[]): Expr[] {
   return byField(mappings, inputs, 'input').map((given, i) => {
     const operands = given.map((mapping) => selected(mapping, inputs[i]));
     if (operands.length === 0) return defaultOperand(inputs[i], { line: step.line, column: 1 });
@@ -98,7 +98,7 @@ function operandsOf(step: Step, mappings: readonly Mapping[], inputs: readonly F
   });
 }
 
-function targetsOf({ outputs }: External, spec: ExportSpec): Target[] {
+function targetsOf({ outputs }: External, spec: ExportSpec): OutputTarget[] {
   const [first] = spec.outputs;
   const isTest = spec.kind === 'function' && spec.outputs.length === 1 && first.type === 'boolean' && !first.list;
   if (outputs.length === 0) return isTest ? [] : defaultTargets(spec.outputs);
@@ -119,7 +119,7 @@ function targetsOf({ outputs }: External, spec: ExportSpec): Target[] {
 }
 
 export function compileExternal(
-  step: Step,
+  step: PlanStep,
   action: External,
   manifest: Manifest,
   [input, ...sides]: readonly LogicalPlan[],

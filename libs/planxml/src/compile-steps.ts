@@ -14,11 +14,11 @@ import {
   type Scan,
 } from '#plan';
 import { compileQuery, findExport, findPlugin, type PluginLibrary } from '#query';
-import { failAt, type Dependency, type Step } from './blueprint.js';
+import { failAt, type Dependency, type PlanStep } from './blueprint.js';
 import { compileExternal } from './compile-external.js';
 
 /** Lists the streams from which a dependency's items come, through any number of the plan's operators. */
-function originsOf({ stream }: Dependency, steps: readonly Step[]): Set<string> {
+function originsOf({ stream }: Dependency, steps: readonly PlanStep[]): Set<string> {
   const origins = new Set([stream]);
   for (const name of origins)
     for (const earlier of steps.find(({ output }) => output === name)?.dependencies ?? []) origins.add(earlier.stream);
@@ -26,7 +26,7 @@ function originsOf({ stream }: Dependency, steps: readonly Step[]): Set<string> 
 }
 
 /** Points each scan at a dependency's stream. A query names the dependency, or a stream that it comes from. */
-function bindStreams(query: Query, step: Step, steps: readonly Step[]): Query {
+function bindStreams(query: Query, step: PlanStep, steps: readonly PlanStep[]): Query {
   const { dependencies } = step;
   const bind = (scan: Scan): Scan => {
     const named = dependencies.filter(({ id }) => id === scan.stream).slice(0, 1);
@@ -46,7 +46,7 @@ function bindStreams(query: Query, step: Step, steps: readonly Step[]): Query {
   return unread ? failAt(unread, `the query doesn't read "${unread.id}".`) : bound;
 }
 
-function compileAction(step: Step, steps: readonly Step[], library: PluginLibrary, root: ResultRoot): Query {
+function compileAction(step: PlanStep, steps: readonly PlanStep[], library: PluginLibrary, root: ResultRoot): Query {
   const { action, dependencies, codebases } = step;
   const manifests = codebases.map((codebase) => {
     const fail = (message: string): never => failAt(codebase, message);
@@ -89,7 +89,7 @@ function requireAllowedPaths(query: Query, { dtd, stream, id }: Dependency): voi
  * Compiles a query for each operator. An operator that passes a query's results on keeps their outer element. Throws an
  * InputError, or a QueryError whose line is a line of the plan.
  */
-export function compileSteps(steps: readonly Step[], library: PluginLibrary): Query[] {
+export function compileSteps(steps: readonly PlanStep[], library: PluginLibrary): Query[] {
   const roots = new Map<string, ResultRoot>();
   return steps.map((step) => {
     const { action, dependencies, output } = step;

@@ -1,4 +1,4 @@
-export type { Blueprint, Codebase, Step } from './blueprint.js';
+export type { Blueprint, Codebase, PlanStep } from './blueprint.js';
 export { compileSteps } from './compile-steps.js';
 export { readPlan } from './read-plan.js';
 export { UNWRITABLE, writePlan } from './write-plan.js';

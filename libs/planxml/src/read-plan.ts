@@ -1,7 +1,7 @@
 import { suggest } from '#common';
 import { InputError } from '#formats';
 import { NAME_PATTERN, NAME_RULE } from '#plan';
-import { PLAN_SOURCE, type Blueprint, type Step } from './blueprint.js';
+import { PLAN_SOURCE, type Blueprint, type PlanStep } from './blueprint.js';
 import { readOperator } from './read-operator.js';
 import { parseXml, type XmlElement } from './xml-tree.js';
 
@@ -27,7 +27,7 @@ function dependenciesOf(operator: XmlElement): XmlElement[] {
 }
 
 /** Refuses a circle. A <stream> can name any stream, so it could close one through several nested plans. */
-function requireOrder(steps: readonly Step[], source: string): void {
+function requireOrder(steps: readonly PlanStep[], source: string): void {
   for (const [i, { dependencies }] of steps.entries()) {
     const early = dependencies.find(({ stream }) => steps.slice(i).some(({ output }) => output === stream));
     if (!early) continue;
@@ -38,7 +38,7 @@ function requireOrder(steps: readonly Step[], source: string): void {
 
 /** Flattens nested plans, the innermost first. */
 class PlanReader {
-  readonly steps: Step[] = [];
+  readonly steps: PlanStep[] = [];
   readonly deletions: Blueprint['deletions'][number][] = [];
   readonly #ids = { plan: new Set<string>(), streamoperator: new Set<string>() };
   /** For each plan that has been read, the streams that it ends in. */

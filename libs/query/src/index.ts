@@ -3,5 +3,5 @@ export { defaultOperand, findExport, findPlugin, type PluginLibrary } from './pl
 export { meaningsOf } from './sql/syntax.js';
 export { isSql } from './sql/tokens.js';
 export { parseStatements, type Statement } from './sql/parse-statements.js';
-export type { Table } from './tables.js';
+export type { QueryTable } from './tables.js';
 export { compileItemPath } from './wxquery/compile.js';

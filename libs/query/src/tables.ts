@@ -1,9 +1,9 @@
 import type { Field } from '#batch';
-import { IDLE_SECONDS_DEFAULT, type Construct, type Expr, type Step, type TimeSettings } from '#plan';
+import { IDLE_SECONDS_DEFAULT, type Construct, type Expr, type PathStep, type TimeSettings } from '#plan';
 import { QUERY_LIMITS } from './limits.js';
 
 /** A stream or catalogue that a query can name. */
-export interface Table {
+export interface QueryTable {
   readonly kind: 'stream' | 'catalog';
   readonly name: string;
   /** The stream's settings. SQL can also name a rule's stream by its `eventType`. */
@@ -32,13 +32,13 @@ export interface Timing {
 function adopted(path: Expr): Expr {
   const change = (key: string, value: unknown): unknown => {
     if (key === 'steps')
-      return (value as Step[]).map((step) => ({ ...step, anyCase: step.name !== undefined || undefined }));
+      return (value as PathStep[]).map((step) => ({ ...step, anyCase: step.name !== undefined || undefined }));
     return key === 'variable' ? Number(value) + QUERY_LIMITS.characters : value;
   };
   return JSON.parse(JSON.stringify(path, change)) as Expr;
 }
 
-export function timingOf({ settings = {} }: Pick<Table, 'settings'>, compilePath: (text: string) => Expr): Timing {
+export function timingOf({ settings = {} }: Pick<QueryTable, 'settings'>, compilePath: (text: string) => Expr): Timing {
   const { lateness, tolerance = 0, idleSeconds = IDLE_SECONDS_DEFAULT, events } = settings;
   const compile = (text?: string): Expr | undefined => (text === undefined ? undefined : adopted(compilePath(text)));
   const time = compile(settings.timePath);

@@ -1,6 +1,6 @@
 import { isOutline, packRows, unpackRows, type Batch, type Field, type PlacedRows } from '#batch';
 import type { FieldChoice } from '#formats';
-import type { Problem } from '#operators';
+import type { QueryProblem } from '#operators';
 import { areCounts, decoding, requireSound } from './damage.js';
 import { seal, unseal } from './envelope.js';
 import { decodePackets, encodePackets, type PacketsHeader } from './packets.js';
@@ -10,7 +10,7 @@ export interface FlowNotes {
   /** The paths that the stream's items have had. */
   readonly fields?: readonly Field[];
   /** The problems of the query that made the rows. */
-  readonly problems?: readonly Problem[];
+  readonly problems?: readonly QueryProblem[];
 }
 
 /** `packets` and `offsets` are present only if the body holds original packets. */

@@ -1,4 +1,4 @@
-import type { Batch, Origin } from '#batch';
+import type { Batch, PacketOrigin } from '#batch';
 import { decodeDocument, type FieldChoice, type ReadOptions } from '#formats';
 import { decoding, requireSound } from './damage.js';
 
@@ -10,7 +10,7 @@ export interface PacketsHeader {
 }
 
 /** Encodes rows that are whole packets as those packets' original bytes. */
-export function encodePackets({ packets, indexes }: Origin, length: number): [PacketsHeader, Buffer] {
+export function encodePackets({ packets, indexes }: PacketOrigin, length: number): [PacketsHeader, Buffer] {
   const places = new Map<number, number>();
   const rows = Array.from({ length }, (_, row) => {
     const index = indexes?.[row] ?? row;

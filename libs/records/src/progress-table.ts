@@ -1,12 +1,12 @@
-import type { CursorMarks, Progress } from './progress.js';
+import type { CursorMarks, MemberProgress } from './progress.js';
 
 /** The last reported progress of one partition's members, advanced by the cursors that they share. */
 export class ProgressTable {
   /** Each member's progress as it was reported, before it is advanced. */
-  readonly reported = new Map<string, Progress>();
+  readonly reported = new Map<string, MemberProgress>();
   marks: CursorMarks = {};
 
-  get(member: string): Progress | undefined {
+  get(member: string): MemberProgress | undefined {
     const reported = this.reported.get(member);
     if (!reported?.cursor) return reported;
     const { cursor, ...progress } = reported;
@@ -16,7 +16,11 @@ export class ProgressTable {
   }
 
   /** Takes in a report. `detached` members have left their cursors unreported, and stay at the previous marks. */
-  add(progress: Iterable<readonly [string, Progress]>, marks = this.marks, detached: readonly string[] = []): void {
+  add(
+    progress: Iterable<readonly [string, MemberProgress]>,
+    marks = this.marks,
+    detached: readonly string[] = [],
+  ): void {
     for (const member of detached) {
       const last = this.get(member);
       if (last) this.reported.set(member, last);

@@ -2,7 +2,7 @@ import { areCounts } from './damage.js';
 import { seal, unseal } from './envelope.js';
 
 /** How far a subscription or flow has come. The record that closes its results holds the final value. */
-export interface Progress {
+export interface MemberProgress {
   /** The number of items that it has read. */
   readonly seen: number;
   /** The number of items that retention removed before they were read. */
@@ -39,7 +39,7 @@ export interface CursorMark {
 export type CursorMarks = Readonly<Record<string, CursorMark | undefined>>;
 
 /** Combines the progress in several partitions. */
-export function sumProgress(parts: readonly Progress[]): Progress {
+export function sumProgress(parts: readonly MemberProgress[]): MemberProgress {
   const sum = (key: 'seen' | 'expired' | 'emitted' | 'rejected'): number =>
     parts.reduce((total, part) => total + part[key], 0);
   const metered = (key: 'busyMs' | 'memoryBytes'): number | undefined =>
@@ -62,12 +62,12 @@ export function sumProgress(parts: readonly Progress[]): Progress {
   };
 }
 
-export function encodeClosing(progress: Progress): Buffer {
+export function encodeClosing(progress: MemberProgress): Buffer {
   return seal('closing', progress);
 }
 
-export function decodeClosing(record: Buffer): Progress {
-  const isSound = ({ seen, expired, emitted, rejected, warnings }: Progress): boolean =>
+export function decodeClosing(record: Buffer): MemberProgress {
+  const isSound = ({ seen, expired, emitted, rejected, warnings }: MemberProgress): boolean =>
     areCounts(seen, expired, emitted, rejected) && Array.isArray(warnings);
   return unseal('closing', record, isSound)[0];
 }

@@ -14,7 +14,7 @@ const BUFFERS_READ = [1, 5, 6];
 const outlineJsonOf = oncePerObject((shape: Shape) => JSON.stringify(shape.outline()));
 
 /** Gathers results for one record. The shapes go in its header. The body is Arrow IPC: for each result, its shape's number and the text of its cells. */
-export class ResultsDraft {
+export class ResultsBuilder {
   readonly #shapes = new Map<Shape, number>();
   readonly #text = new ByteWriter();
   readonly #shapeIds = new IntList();
@@ -67,7 +67,7 @@ export function encodeResults(results: Batch): Buffer {
   const { length, origin } = results;
   return origin && length > 0
     ? seal('packets', ...encodePackets(origin, length))
-    : new ResultsDraft().add(results).encode();
+    : new ResultsBuilder().add(results).encode();
 }
 
 export function holdsResults(record: Buffer): boolean {

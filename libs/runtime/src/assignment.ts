@@ -21,7 +21,7 @@ interface MemberBase {
 }
 
 /** A further stream that a join or a plugin's operator reads. It has one partition, and never comes by a flow. */
-export interface Side {
+export interface SideInput {
   readonly stream: string;
   /** The stream's topic. */
   readonly source: string;
@@ -48,7 +48,7 @@ export interface SubscriptionMember extends MemberBase {
   readonly reads?: PayloadKind;
   /** The part of the query that is left to run when the input holds panes. */
   readonly remainder?: Query;
-  readonly sides?: readonly Side[];
+  readonly sides?: readonly SideInput[];
   readonly succession?: Succession;
 }
 

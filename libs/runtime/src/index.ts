@@ -1,7 +1,16 @@
-export type { Assignment, FlowMember, Member, Membership, Routes, Side, Succession, Wiring } from './assignment.js';
+export type {
+  Assignment,
+  FlowMember,
+  Member,
+  Membership,
+  Routes,
+  SideInput,
+  Succession,
+  Wiring,
+} from './assignment.js';
 export { withSharedParts } from './assignment.js';
 export { Checkpoint } from './checkpoint/checkpoint.js';
-export { standingOf, type Standing, type TaskStanding } from './checkpoint/summary.js';
+export { summarizeCheckpoint, type CheckpointSummary, type TaskSummary } from './checkpoint/summary.js';
 export * from './connectors/connector.js';
 export { MemoryBudget } from './isolation/memory-budget.js';
 export { TimeShares } from './isolation/time-shares.js';

@@ -1,6 +1,6 @@
 import type { Commit, LogReader } from '#log';
 import type { Traffic } from '#plan';
-import type { CursorMarks, Progress } from '#records';
+import type { CursorMarks, MemberProgress } from '#records';
 
 /** A record that a pipeline writes. A record for the exchange gets its position only in its transaction. */
 export type OutputRecord = Commit['outputs'][number] & { readonly member?: string };
@@ -30,7 +30,7 @@ export interface ConnectorStatus {
 /** What a pipeline has done since its last report. It is passed on only once the commit that carries it is stored. */
 export interface StepReport {
   /** The progress of the members that have news, by their ids. */
-  readonly progress: ReadonlyMap<string, Progress>;
+  readonly progress: ReadonlyMap<string, MemberProgress>;
   /** The marks of all the pipeline's cursors. They are given only if a cursor has moved. */
   readonly marks?: CursorMarks;
   /** The members that the pipeline has dropped, whose progress has stopped moving with a cursor. */

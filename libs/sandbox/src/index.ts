@@ -4,7 +4,7 @@ export { createHost } from './host/host.js';
 export { PLUGIN_LIMITS } from './limits.js';
 export { inspectPlugin } from './packing/manifest.js';
 export { codeOf, packFiles, PluginError, unpackFiles, type PackageFiles } from './package.js';
-export type { Job, Reply } from './protocol.js';
+export type { PluginJob, JobReply } from './protocol.js';
 export { LOG_KINDS, Sandbox } from './sandbox.js';
 export { DEFAULT_SANDBOX, type SandboxSettings } from './settings.js';
 export type { Helper } from './host/spreader.js';

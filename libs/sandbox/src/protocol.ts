@@ -1,4 +1,4 @@
-import type { ParameterValue, Signature, Slot } from '#plan';
+import type { ParameterValue, Signature, PluginSlot } from '#plan';
 
 /** A tape holds the values that go into or out of a plugin. Numbers stay binary, as QuickJS is slow to parse them. */
 export interface Tape {
@@ -56,14 +56,14 @@ export interface WorkerSetup {
   readonly megabytes: number;
 }
 
-export interface Job {
+export interface PluginJob {
   /** A plugin could keep one owner's items in a variable and hand them to another, so owners never share a worker. */
   readonly owner?: string;
   readonly order: JobOrder;
   readonly tape: Tape;
 }
 
-export interface Reply {
+export interface JobReply {
   readonly report: JobReport;
   readonly tape: Tape;
   /** How long the plugin worked. */
@@ -72,7 +72,7 @@ export interface Reply {
 
 export const NO_TAPE: Tape = { numbers: new Float64Array(), others: '[]' };
 
-export function failedReply(failure: string): Reply {
+export function failedReply(failure: string): JobReply {
   return { report: { failure }, tape: NO_TAPE, ms: 0 };
 }
 
@@ -81,12 +81,12 @@ export const OUT_OF_MEMORY = 'out of memory';
 
 export const NO_PROMISES = "it uses async or promises, but a plugin's code must finish before it returns";
 
-export function isNumeric({ type }: Slot): boolean {
+export function isNumeric({ type }: PluginSlot): boolean {
   return type === 'number' || type === 'integer';
 }
 
 /** Lists the inputs that `call` takes. An aggregate gets each input as a list. */
-export function inputSlots({ kind, streams }: Signature, stream = 0): readonly Slot[] {
+export function inputSlots({ kind, streams }: Signature, stream = 0): readonly PluginSlot[] {
   const { inputs } = streams[stream];
   return kind === 'aggregate' ? inputs.map((slot) => ({ ...slot, list: true })) : inputs;
 }

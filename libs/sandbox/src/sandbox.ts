@@ -2,7 +2,7 @@ import { NewerFormat } from '#common';
 import type { PluginHost } from '#plan';
 import { createHost } from './host/host.js';
 import { codeOf, sdkMisfit, unpackFiles, type PluginCode } from './package.js';
-import type { Job, Reply } from './protocol.js';
+import type { PluginJob, JobReply } from './protocol.js';
 import type { SandboxSettings } from './settings.js';
 import { WorkerPool, type Affinity } from './pool/worker-pool.js';
 
@@ -69,7 +69,7 @@ export class Sandbox {
     return this.settings.workers;
   }
 
-  async run(hash: string, job: Job, affinity?: Affinity): Promise<Reply> {
+  async run(hash: string, job: PluginJob, affinity?: Affinity): Promise<JobReply> {
     const reply = await this.#pool.run(this.#find(hash).plugin, job, affinity);
     const { log = [], traces = [], failure } = reply.report;
     for (const line of log) this.onLog(hash, 'log', line, job.owner);

@@ -1,5 +1,5 @@
 import type { Field } from '#batch';
-import { unseenPathWarnings, type Problem } from '#operators';
+import { unseenPathWarnings, type QueryProblem } from '#operators';
 import type { BoundedInput, BoundedQuery, BoundedSettings } from './bounded.js';
 import { Execution } from './execution.js';
 import { InputCursor } from './input-cursor.js';
@@ -17,7 +17,7 @@ interface InputReport {
 interface QueryReport {
   /** A warning for each of the query's paths that no item had. */
   readonly unseen: readonly string[];
-  readonly problems: readonly Problem[];
+  readonly problems: readonly QueryProblem[];
 }
 
 /**

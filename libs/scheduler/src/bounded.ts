@@ -1,9 +1,9 @@
 import type { Batch, Field } from '#batch';
-import type { Part, Wanted } from '#formats';
+import type { ParsedPart, Wanted } from '#formats';
 import type { Awaitable, Datasets, SpillStore } from '#operators';
 import type { PluginHost, Query } from '#plan';
 
-export type InputPart = Pick<Part, 'batch' | 'fields' | 'schema'>;
+export type InputPart = Pick<ParsedPart, 'batch' | 'fields' | 'schema'>;
 
 /** Items of one stream that come to an end, such as those of some files or of a span of the log. */
 export interface BoundedInput {
@@ -22,7 +22,7 @@ export interface BoundedInput {
  * Takes a query's results, in which whole packets may lack their fields. Its methods should return a promise only if
  * there is something to wait for.
  */
-export interface Output {
+export interface BoundedOutput {
   /** Called once all inputs have opened, and the queries fit their schemas. */
   start?(): Awaitable<void>;
   write(results: Batch): Awaitable<void>;
@@ -34,7 +34,7 @@ export interface BoundedQuery {
   readonly query: Query;
   /** An input for each of the plan's scans. Scans that have the same object share its parse. */
   readonly inputs: readonly BoundedInput[];
-  readonly outputs: readonly Output[];
+  readonly outputs: readonly BoundedOutput[];
 }
 
 export interface BoundedSettings {

@@ -15,7 +15,7 @@ export interface Consumer {
 }
 
 /** The consumers that have to see a batch, each with its rows unless that is all of them. */
-export type Dispatch<Own> = Map<Own, Int32Array | undefined>;
+export type RowsByConsumer<Own> = Map<Own, Int32Array | undefined>;
 
 const knownNeeds = new BoundedCache<readonly FieldsRead[]>(1000);
 const SHARED_CHARACTERS_MAX = 20_000;
@@ -58,16 +58,16 @@ export class Dispatcher<Own extends Consumer> {
     return this.#index.size > 0;
   }
 
-  dispatch(batch: Batch): Dispatch<Own> {
+  dispatch(batch: Batch): RowsByConsumer<Own> {
     if (!this.hasFilters || batch.length === 0) return this.toAll();
-    const dispatch: Dispatch<Own> = this.#index.route(batch);
+    const dispatch: RowsByConsumer<Own> = this.#index.route(batch);
     for (const [consumer, rows] of dispatch) if (rows?.length === batch.length) dispatch.set(consumer, undefined);
     for (const consumer of this.#ofEveryBatch)
       if (!dispatch.has(consumer)) dispatch.set(consumer, consumer.filter && NO_ROW_NUMBERS);
     return dispatch;
   }
 
-  toAll(): Dispatch<Own> {
+  toAll(): RowsByConsumer<Own> {
     return new Map(this.#consumers.map((consumer) => [consumer, undefined]));
   }
 }

@@ -1,15 +1,21 @@
 import type { Batch } from '#batch';
 import { decodedFor } from '#containment';
-import { QueryRunner, type Awaitable, type Problem } from '#operators';
+import { QueryRunner, type Awaitable, type QueryProblem } from '#operators';
 import type { FieldsRead, Query } from '#plan';
-import { QueryFailure, type BoundedInput, type BoundedQuery, type BoundedSettings, type Output } from './bounded.js';
+import {
+  QueryFailure,
+  type BoundedInput,
+  type BoundedQuery,
+  type BoundedSettings,
+  type BoundedOutput,
+} from './bounded.js';
 
 /** One query of a bounded run, with its runner and its outputs. Whatever those throw becomes a QueryFailure. */
 export class Execution {
   readonly query: Query;
   readonly inputs: readonly BoundedInput[];
-  readonly outputs: readonly Output[];
-  readonly #earlierProblems: Problem[] = [];
+  readonly outputs: readonly BoundedOutput[];
+  readonly #earlierProblems: QueryProblem[] = [];
   #runner: QueryRunner;
 
   constructor(
@@ -24,7 +30,7 @@ export class Execution {
   }
 
   /** The query's problems in all partitions so far. */
-  get problems(): Problem[] {
+  get problems(): QueryProblem[] {
     return [...this.#earlierProblems, ...this.#runner.problems.list()];
   }
 

@@ -4,7 +4,7 @@ import { hasRepeatedName } from '#plan';
 import type { BoundedInput, InputPart } from './bounded.js';
 import { Dispatcher, type Consumer } from './dispatcher.js';
 import type { Execution } from './execution.js';
-import type { Cursor, Remainder } from './scheduler.js';
+import type { ScheduledCursor, Remainder } from './scheduler.js';
 
 /** A query as the consumer of one input. A join of a stream with itself has several scans of that input. */
 interface QueryConsumer extends Consumer {
@@ -13,7 +13,7 @@ interface QueryConsumer extends Consumer {
 }
 
 /** Reads a bounded input for all the queries that scan it, and observes the paths of its items. */
-export class InputCursor implements Cursor {
+export class InputCursor implements ScheduledCursor {
   readonly owners = [];
   readonly structure = new Structure();
   /** How many items the queries have run on, in all partitions. */

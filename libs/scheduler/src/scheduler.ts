@@ -2,7 +2,7 @@
 export type Remainder = 'backlog' | 'none' | 'ended';
 
 /** A position in one input, from which some queries read together. */
-export interface Cursor {
+export interface ScheduledCursor {
   /** The input's name. The cursors of one input have comparable positions. */
   readonly input: string;
   readonly position: number;
@@ -18,7 +18,7 @@ export interface Cursor {
  * Decides which cursor is read next. The foremost cursor of each input is its live one, and gets a turn in every round.
  * The cursors behind it are replays, which share one turn a round, with their owners taking turns.
  */
-export class Scheduler<Own extends Cursor> {
+export class Scheduler<Own extends ScheduledCursor> {
   /** For each owner, how many turns its replays have had, and which turn among all owners' was its last. */
   readonly #turns = new Map<string, { count: number; last: number }>();
   #turnCount = 0;
@@ -70,12 +70,12 @@ export class Scheduler<Own extends Cursor> {
 }
 
 /** The cursors that are not ahead. If all are, since joins wait for each other's inputs, all are due. */
-function due<Own extends Cursor>(cursors: readonly Own[]): readonly Own[] {
+function due<Own extends ScheduledCursor>(cursors: readonly Own[]): readonly Own[] {
   const behind = cursors.filter(({ isAhead }) => !isAhead);
   return behind.length > 0 ? behind : cursors;
 }
 
-function liveAmong<Own extends Cursor>(cursors: readonly Own[]): Own[] {
+function liveAmong<Own extends ScheduledCursor>(cursors: readonly Own[]): Own[] {
   const byInput = new Map<string, Own>();
   for (const cursor of cursors)
     if (cursor.position > (byInput.get(cursor.input)?.position ?? -1)) byInput.set(cursor.input, cursor);

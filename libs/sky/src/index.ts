@@ -1,7 +1,7 @@
 export * from './geometry/altitude.js';
 export * from './geometry/areas.js';
 export * from './geometry/frames.js';
-export { coverCone, ORDER_MAX, ringToNested, SHORT_ORDER, shortPixelAt } from './healpix.js';
+export { coverCone, ORDER_MAX, ringToNested, SHORT_ORDER, shortPixelAt } from './healpix/healpix.js';
 export * from './healpix/position-index.js';
 export * from './healpix/regions.js';
 export * from './geometry/sexagesimal.js';

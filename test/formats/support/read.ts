@@ -6,7 +6,7 @@ import {
   readInput,
   type DeclaredSchema,
   type OutputFormat,
-  type Part,
+  type ParsedPart,
   type ReadOptions,
   type SchemaSource,
   type Wanted,
@@ -32,7 +32,7 @@ export interface Setting {
 }
 
 export interface Reading {
-  readonly parts: Part[];
+  readonly parts: ParsedPart[];
   readonly batches: Batch[];
   readonly notes: string[];
   /** An InputError's message. Any other error fails the test. */
@@ -45,7 +45,7 @@ function* cut(bytes: Buffer, sizes: readonly number[]): Generator<Buffer> {
 
 export async function read(source: string, content: string | Buffer, setting: Setting = {}): Promise<Reading> {
   const { sizes = [Infinity], ...rest } = setting;
-  const parts: Part[] = [];
+  const parts: ParsedPart[] = [];
   let error: string | undefined;
   try {
     const chunks = Readable.from(cut(Buffer.from(content), sizes));

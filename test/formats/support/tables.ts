@@ -3,12 +3,12 @@ import { BatchBuilder, Structure, TEXT_TOKENS, Token, type Batch, type Label } f
 import { createWriter, type OutputFormat } from '#formats';
 import { QueryRunner } from '#operators';
 import { layoutOf } from '#plan';
-import { compileQuery, type Table } from '#query';
+import { compileQuery, type QueryTable } from '#query';
 
 export const TYPED_FORMATS = ['votable', 'fits', 'arrow'] as const;
 
 /** The stream "s", of which the compiler knows these items. */
-export function streamOf(batches: readonly Batch[]): Table {
+export function streamOf(batches: readonly Batch[]): QueryTable {
   const structure = new Structure();
   for (const batch of batches) structure.observe(batch);
   return { kind: 'stream', name: 's', fields: () => structure.items };
@@ -20,7 +20,7 @@ export async function tableOf(
   batches: readonly Batch[],
   text = 'stream("s")',
   isLive = false,
-  tables: readonly Table[] = [],
+  tables: readonly QueryTable[] = [],
 ) {
   const query = compileQuery(text, undefined, tables);
   const warnings: string[] = [];

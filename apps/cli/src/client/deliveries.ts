@@ -1,5 +1,5 @@
 import type { Once } from '#control';
-import type { DeliveryAnswer, DeliveryRequest } from '../../../gateway/src/connectors/delivery-schemas.js';
+import type { DeliveryAnswer, DeliveryRequest } from '../../../gateway/src/schemas/delivery-schemas.js';
 import { ONCE_SECONDS, RATE_SECONDS } from '../defaults.js';
 import { usageError } from '../exit.js';
 import { say } from '../terminal/report.js';

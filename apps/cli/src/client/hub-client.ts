@@ -1,5 +1,5 @@
 import { BackOff } from '#common';
-import type { Page, Problem } from '#control';
+import type { ListPage, ProblemDetails } from '#control';
 import { CommandError, EXIT, usageError } from '../exit.js';
 import { warn } from '../terminal/report.js';
 
@@ -14,7 +14,7 @@ export interface ClientOptions {
 
 /** The hub has refused a request, and a retry would not help. */
 export class HubRefusal extends CommandError {
-  constructor(readonly problem: Problem) {
+  constructor(readonly problem: ProblemDetails) {
     super(problem.detail, problem.status === 400 ? EXIT.usage : EXIT.failed);
   }
 }
@@ -66,7 +66,7 @@ export class HubClient {
     const isProblem = response.headers.get('content-type')?.startsWith('application/problem+json');
     const { status } = response;
     const problem = isProblem
-      ? ((await this.orOutage(response.json())) as Problem)
+      ? ((await this.orOutage(response.json())) as ProblemDetails)
       : { status, detail: `${this.#url} answered ${status}, and not as a StarGlobe hub does.` };
     throw [429, 502, 503, 504].includes(status) ? new Outage(problem.detail) : new HubRefusal(problem);
   }
@@ -79,7 +79,7 @@ export class HubClient {
   async listAll<Entry>(path: string, parameters?: URLSearchParams): Promise<Entry[]> {
     const entries: Entry[] = [];
     for (const query = new URLSearchParams(parameters); ;) {
-      const { items, next } = await this.ask<Page<Entry>>('GET', `${path}?${query.toString()}`);
+      const { items, next } = await this.ask<ListPage<Entry>>('GET', `${path}?${query.toString()}`);
       entries.push(...items);
       if (next === undefined) return entries;
       query.set('after', next);

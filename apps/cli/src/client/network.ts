@@ -1,4 +1,4 @@
-import type { NetworkAnswer } from '../../../gateway/src/network/network-schemas.js';
+import type { NetworkAnswer } from '../../../gateway/src/schemas/network-schemas.js';
 import { route, type HubClient } from './hub-client.js';
 
 export type LinkEnds = Readonly<Record<'from' | 'to', string>>;

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
 import { pause } from '#common';
-import { contentTypeOf, MEGABYTE, type Document, type Part } from '#formats';
+import { contentTypeOf, MEGABYTE, type Document, type ParsedPart } from '#formats';
 import { withRetries, route, type HubClient } from './hub-client.js';
 
 const REQUESTS_PER_SECOND = 10;
@@ -36,7 +36,7 @@ async function post(hub: HubClient, stream: string, upload: Upload, onAccepted: 
 export async function sendItems(
   hub: HubClient,
   stream: string,
-  parts: AsyncIterable<Part>,
+  parts: AsyncIterable<ParsedPart>,
   { rate, signal, onAccepted }: Pace,
 ): Promise<void> {
   let dueMs = Date.now();
@@ -51,7 +51,7 @@ export async function sendItems(
   }
 }
 
-async function* uploadsOf(parts: AsyncIterable<Part>): AsyncGenerator<Upload> {
+async function* uploadsOf(parts: AsyncIterable<ParsedPart>): AsyncGenerator<Upload> {
   let upload: Upload = [];
   let size = 0;
   for await (const part of parts) {
@@ -75,7 +75,7 @@ async function* uploadsOf(parts: AsyncIterable<Part>): AsyncGenerator<Upload> {
 export async function sendInBulk(
   hub: HubClient,
   stream: string,
-  parts: AsyncIterable<Part>,
+  parts: AsyncIterable<ParsedPart>,
   onAccepted: OnAccepted,
 ): Promise<void> {
   let sending = Promise.resolve();

@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import type { Batch } from '#batch';
 import type { Retention } from '#common';
 import { NOTHING } from '#formats';
-import { decodeClosing, decodeResults, FRAMES_MEDIA_TYPE, kindOf, unframe, type Progress } from '#records';
-import type { SubscriptionAnswer } from '../../../gateway/src/subscriptions/subscription-schemas.js';
+import { decodeClosing, decodeResults, FRAMES_MEDIA_TYPE, kindOf, unframe, type MemberProgress } from '#records';
+import type { SubscriptionAnswer } from '../../../gateway/src/schemas/subscription-schemas.js';
 import { queryFailure, type QueryText } from '../files/query-files.js';
 import { HubRefusal, Outage, withRetries, route, Unreachable, type HubClient } from './hub-client.js';
 
@@ -55,7 +55,7 @@ export function followResults(
   position: number,
   /** Results that are whole packets come without decoded fields, since a writer decodes those itself. */
   onResults: (results: Batch) => Promise<void>,
-): Promise<Progress> {
+): Promise<MemberProgress> {
   return withRetries(async (onProgress) => {
     const { body } = await hub.send('GET', route`/v1/subscriptions/${id}/results?follow=true&after=${position}`, {
       headers: { accept: FRAMES_MEDIA_TYPE },

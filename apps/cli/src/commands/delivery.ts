@@ -1,4 +1,4 @@
-import type { ChosenAnswer, SetAsideAnswer } from '../../../gateway/src/connectors/delivery-schemas.js';
+import type { ChosenAnswer, SetAsideAnswer } from '../../../gateway/src/schemas/delivery-schemas.js';
 import { HubClient, route, type ClientOptions } from '../client/hub-client.js';
 import { print } from '../terminal/print.js';
 import { say } from '../terminal/report.js';

@@ -1,5 +1,5 @@
 import { pollUntil } from '#common';
-import type { NetworkAnswer } from '../../../gateway/src/network/network-schemas.js';
+import type { NetworkAnswer } from '../../../gateway/src/schemas/network-schemas.js';
 import { HubClient, route, type ClientOptions } from '../client/hub-client.js';
 import { CommandError } from '../exit.js';
 import { say } from '../terminal/report.js';

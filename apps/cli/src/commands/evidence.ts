@@ -1,4 +1,4 @@
-import type { BacktestAnswer, WhyAnswer } from '../../../gateway/src/evidence/evidence-schemas.js';
+import type { BacktestAnswer, WhyAnswer } from '../../../gateway/src/schemas/evidence-schemas.js';
 import { HubClient, HubRefusal, type ClientOptions } from '../client/hub-client.js';
 import { EXIT, usageError } from '../exit.js';
 import { queryFailure, readOneQuery } from '../files/query-files.js';

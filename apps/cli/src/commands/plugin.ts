@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { PluginInfo } from '#control';
 import { labelOf } from '#plan';
 import { bundledPlugins, packFiles } from '#sandbox';
-import type { LogAnswer } from '../../../gateway/src/plugins/plugin-schemas.js';
+import type { LogAnswer } from '../../../gateway/src/schemas/plugin-schemas.js';
 import { HubClient, route, type ClientOptions } from '../client/hub-client.js';
 import { publishPlugin } from '../client/plugins.js';
 import { describeReaders, privacyOf, reportReaders, type PrivacyOptions } from '../client/privacy.js';

@@ -1,5 +1,5 @@
 import type { StreamRequest } from '#control';
-import { declaredSchemaOf, NOTHING, type DeclaredSchema, type Part } from '#formats';
+import { declaredSchemaOf, NOTHING, type DeclaredSchema, type ParsedPart } from '#formats';
 import { HubClient, ignoreAbsence, route, type ClientOptions } from '../client/hub-client.js';
 import { endStream, sendInBulk, sendItems } from '../client/send-items.js';
 import { usageError } from '../exit.js';
@@ -37,7 +37,7 @@ async function check(files: readonly InputFile[], schema: DeclaredSchema | undef
   for await (const part of readFiles(files, 'checking', { schema, ...READING })) part.notes.forEach(warn);
 }
 
-async function* withNotes(parts: AsyncIterable<Part>, said: boolean): AsyncGenerator<Part> {
+async function* withNotes(parts: AsyncIterable<ParsedPart>, said: boolean): AsyncGenerator<ParsedPart> {
   for await (const part of parts) {
     if (!said) part.notes.forEach(warn);
     yield part;

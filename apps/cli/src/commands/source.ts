@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { pollUntil } from '#common';
-import type { RejectAnswer, SourceAnswer } from '../../../gateway/src/connectors/source-schemas.js';
+import type { RejectAnswer, SourceAnswer } from '../../../gateway/src/schemas/source-schemas.js';
 import { onceOf, type OnceOptions } from '../client/deliveries.js';
 import { HubClient, route, type ClientOptions } from '../client/hub-client.js';
 import { privacyOf, reportHiddenViews, type PrivacyOptions } from '../client/privacy.js';

@@ -1,4 +1,4 @@
-import type { Outcome } from '#control';
+import type { StatementOutcome } from '#control';
 import { HubClient, HubRefusal, type ClientOptions } from '../client/hub-client.js';
 import { CommandError } from '../exit.js';
 import { queryFailure, readOneQuery } from '../files/query-files.js';
@@ -9,7 +9,7 @@ interface SqlOptions extends ClientOptions {
   readonly from: 'start' | 'now';
 }
 
-function describe({ action, noun, name, subscription }: Outcome): string {
+function describe({ action, noun, name, subscription }: StatementOutcome): string {
   const isRunning = subscription !== undefined && action !== 'dropped';
   return `${action} ${noun} ${name}${isRunning ? ` as subscription ${subscription}` : ''}\n`;
 }
@@ -18,7 +18,7 @@ export async function sql(path: string | undefined, options: SqlOptions): Promis
   const script = readOneQuery(path, options.expression);
   const json = { text: script.text, from: options.from };
   try {
-    const { done } = await new HubClient(options).ask<{ done: Outcome[] }>('POST', '/v1/statements', { json });
+    const { done } = await new HubClient(options).ask<{ done: StatementOutcome[] }>('POST', '/v1/statements', { json });
     await print(done.map(describe).join(''));
   } catch (error) {
     if (!(error instanceof HubRefusal)) throw error;

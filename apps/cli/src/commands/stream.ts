@@ -1,4 +1,4 @@
-import type { StreamAnswer } from '../../../gateway/src/streams/stream-schemas.js';
+import type { StreamAnswer } from '../../../gateway/src/schemas/stream-schemas.js';
 import { HubClient, route, type ClientOptions } from '../client/hub-client.js';
 import { describeReaders, privacyOf, reportReaders, type PrivacyOptions } from '../client/privacy.js';
 import { print } from '../terminal/print.js';

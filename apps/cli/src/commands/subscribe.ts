@@ -1,8 +1,8 @@
-import { canBeLive, createWriter, isTyped, type OutputFormat, type Writer } from '#formats';
+import { canBeLive, createWriter, isTyped, type OutputFormat, type FormatWriter } from '#formats';
 import type { Preference, Strategy } from '#plan';
 import { defaultFormatOf } from '#query';
-import type { StreamAnswer } from '../../../gateway/src/streams/stream-schemas.js';
-import type { SubscriptionAnswer } from '../../../gateway/src/subscriptions/subscription-schemas.js';
+import type { StreamAnswer } from '../../../gateway/src/schemas/stream-schemas.js';
+import type { SubscriptionAnswer } from '../../../gateway/src/schemas/subscription-schemas.js';
 import { announce, deliveriesOf, type DeliveryOptions } from '../client/deliveries.js';
 import { HubClient, route, type ClientOptions } from '../client/hub-client.js';
 import { followResults, postSubscription, retentionOf, type RetentionOptions } from '../client/subscriptions.js';
@@ -78,7 +78,7 @@ async function areResultsFinite(
   return true;
 }
 
-async function printRest(writer: Writer): Promise<void> {
+async function printRest(writer: FormatWriter): Promise<void> {
   for (const bytes of writer.close()) await print(bytes);
 }
 

@@ -1,5 +1,5 @@
-import type { DeliveryAnswer } from '../../../gateway/src/connectors/delivery-schemas.js';
-import type { SubscriptionAnswer } from '../../../gateway/src/subscriptions/subscription-schemas.js';
+import type { DeliveryAnswer } from '../../../gateway/src/schemas/delivery-schemas.js';
+import type { SubscriptionAnswer } from '../../../gateway/src/schemas/subscription-schemas.js';
 import { announce, deliveriesOf, targetOf, type DeliveryOptions } from '../client/deliveries.js';
 import { HubClient, route, type ClientOptions } from '../client/hub-client.js';
 import { postQuery, retentionOf, type RetentionOptions } from '../client/subscriptions.js';

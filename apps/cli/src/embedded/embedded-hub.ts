@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { OptimizerClient } from '#control';
 import { EmbeddedLog } from '#log';
-import { PgliteThread } from '../../../optimizer/src/store/pglite-thread.js';
+import { PgliteThread } from '../../../optimizer/src/store/database/pglite-thread.js';
 import { DEFAULT_HOST } from '../defaults.js';
 import type { SandboxOptions } from '../plugins/sandbox-settings.js';
 import type { Lifecycle } from '../roles/lifecycle.js';

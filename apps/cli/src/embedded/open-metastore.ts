@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import type { Logger } from 'pino';
 import type { DataSource } from 'typeorm';
 import { Refusal, SecretKey, WrongKey } from '#control';
-import type { PgliteThread } from '../../../optimizer/src/store/pglite-thread.js';
+import type { PgliteThread } from '../../../optimizer/src/store/database/pglite-thread.js';
 import { encryptSecrets, openPglite } from '../../../optimizer/src/index.js';
 import { CommandError } from '../exit.js';
 import type { Lifecycle } from '../roles/lifecycle.js';

@@ -22,8 +22,8 @@ import {
   StreamUnits,
   toReadOptions,
   UnknownSchemaError,
-  type Input,
-  type Part,
+  type RawInput,
+  type ParsedPart,
   type ReadOptions,
   type SchemaSource,
 } from '#formats';
@@ -47,7 +47,7 @@ export interface InputFile {
   readonly size: number;
 }
 
-interface ReadSettings extends Pick<Input, 'schema' | 'pageBytes' | 'wanted' | 'dropsPackets'> {
+interface ReadSettings extends Pick<RawInput, 'schema' | 'pageBytes' | 'wanted' | 'dropsPackets'> {
   /** Unless this is set, a message with an unknown schema in a folder's file sets aside only the rest of that file. */
   readonly isAllOrNothing?: boolean;
 }
@@ -134,7 +134,7 @@ function open(file: InputFile): AsyncIterable<Buffer> | Iterable<Buffer> {
 }
 
 /** Reads a file's first part with items. A fault is ignored here, since the real read reports it in its turn. */
-async function firstPartOf(file: InputFile, settings: ReadSettings): Promise<Part | undefined> {
+async function firstPartOf(file: InputFile, settings: ReadSettings): Promise<ParsedPart | undefined> {
   const { path: source, options, schemas } = file;
   const chunks = Readable.from(readChunks(source));
   try {
@@ -159,7 +159,7 @@ export async function* readFiles(
   files: readonly InputFile[],
   label: string,
   { isAllOrNothing, ...settings }: ReadSettings = {},
-): AsyncGenerator<Part> {
+): AsyncGenerator<ParsedPart> {
   const totalBytes = files.reduce((sum, file) => sum + file.size, 0);
   const progress = new ProgressBar(label, totalBytes);
   async function* chunksOf(file: InputFile): AsyncGenerator<Buffer> {

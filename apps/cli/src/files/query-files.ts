@@ -1,6 +1,6 @@
 import { lstatSync } from 'node:fs';
 import { parse } from 'node:path';
-import { QueryError, type Place } from '#plan';
+import { QueryError, type QueryLocation } from '#plan';
 import { isSql } from '#query';
 import { usageError, type CommandError } from '../exit.js';
 import { filesIn, readText, statsOf } from './input-files.js';
@@ -53,7 +53,11 @@ export function readOneQuery(path: string | undefined, inline: readonly string[]
 }
 
 /** Makes the error for a fault in a query. It shows the faulty line, with a mark under the column. */
-export function queryFailure({ origin, text }: QueryText, message: string, { line, column }: Place): CommandError {
+export function queryFailure(
+  { origin, text }: QueryText,
+  message: string,
+  { line, column }: QueryLocation,
+): CommandError {
   const start = Math.max(0, column - EXCERPT_CHARACTERS_MAX / 2);
   const excerpt = (text.split(/\r\n?|\n/)[line - 1] ?? '')
     .replaceAll('\t', ' ')

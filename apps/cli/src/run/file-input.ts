@@ -1,5 +1,5 @@
 import { handsOnItems } from '#containment';
-import type { Part } from '#formats';
+import type { ParsedPart } from '#formats';
 import type { BoundedInput } from '#scheduler';
 import { isPipe, readFiles } from '../files/input-files.js';
 import { warn } from '../terminal/report.js';
@@ -25,7 +25,7 @@ export function fileInput(stream: FileStream, jobs: readonly RunJob[]): BoundedI
       const parts = readFiles(files, name, { schema, pageBytes, wanted, dropsPackets });
       // This is no generator, since a generator would keep each part alive while the next is parsed.
       return {
-        async next(): Promise<IteratorResult<Part, void>> {
+        async next(): Promise<IteratorResult<ParsedPart, void>> {
           const next = await parts.next();
           if (!next.done) next.value.notes.forEach(warn);
           return next;

@@ -1,8 +1,8 @@
 import type { Batch } from '#batch';
-import { createWriter, type Writer } from '#formats';
+import { createWriter, type FormatWriter } from '#formats';
 import type { Awaitable } from '#operators';
 import { layoutOf } from '#plan';
-import type { Output } from '#scheduler';
+import type { BoundedOutput } from '#scheduler';
 import { isPipe } from '../files/input-files.js';
 import { print } from '../terminal/print.js';
 import { warn } from '../terminal/report.js';
@@ -10,8 +10,8 @@ import type { RunJob } from './jobs.js';
 import { OutputFile } from './output-file.js';
 
 /** Writes a job's results in its format, to its file or to standard output. */
-export class JobOutput implements Output {
-  readonly #writer: Writer;
+export class JobOutput implements BoundedOutput {
+  readonly #writer: FormatWriter;
   readonly #file: OutputFile | undefined;
 
   constructor({ queryText, streams, query, format, outputPath }: RunJob) {

@@ -9,7 +9,7 @@ import {
   parseStatements,
   type PluginLibrary,
   type Statement,
-  type Table,
+  type QueryTable,
 } from '#query';
 import { usageError } from '../exit.js';
 import type { NamedValues } from '../option-values.js';
@@ -46,14 +46,14 @@ export interface RunInputs {
   /** For each query text, its statements if it is SQL. */
   readonly scripts: readonly (readonly Statement[] | undefined)[];
   readonly streams: readonly FileStream[];
-  readonly tables: readonly Table[];
+  readonly tables: readonly QueryTable[];
 }
 
 /** Compiles a script's outputs, each with its file's stem: the SELECTs, and the views and rules that nothing reads. */
 function compileScript(
   stem: string,
   statements: readonly Statement[],
-  known: readonly Table[],
+  known: readonly QueryTable[],
   plugins: PluginLibrary,
 ): [string, Query][] {
   const tables = [...known];

@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { suggest } from '#common';
 import { readRegion, REGION_BYTES_MAX } from '#formats';
-import { Catalog, CATALOG_ROWS_MAX, Datasets, requireDatasets, type Dataset } from '#operators';
+import { Catalog, CATALOG_ROWS_MAX, Datasets, requireDatasets, type LoadedDataset } from '#operators';
 import { DATASET_NOUNS, datasetsOf, keyOfDataset, QueryError, type DatasetName, type DatasetUse } from '#plan';
 import { CommandError, usageError } from '../exit.js';
 import { readFiles, resolveInput } from '../files/input-files.js';
@@ -39,7 +39,7 @@ async function loadCatalog(label: string, paths: readonly string[]): Promise<Cat
   return catalog;
 }
 
-async function loadRegion(label: string, [path, ...others]: readonly string[]): Promise<Dataset> {
+async function loadRegion(label: string, [path, ...others]: readonly string[]): Promise<LoadedDataset> {
   if (others.length > 0) throw usageError(`--region ${label} is given twice.`);
   const region = await readRegion(path, await buffer(createReadStream(path, { end: REGION_BYTES_MAX })));
   if (region.squareDegrees === 0) warn(`the region "${label}" is empty.`);
@@ -53,7 +53,7 @@ export async function loadDatasets(jobs: readonly RunJob[], options: DatasetOpti
     for (const use of datasetsOf(query))
       wanted.set(keyOfDataset(use), [use, inQuery(queryText, () => pathsOf(use, options))]);
   }
-  const loaded: [DatasetName, Dataset][] = [];
+  const loaded: [DatasetName, LoadedDataset][] = [];
   for (const [name, paths] of wanted.values())
     loaded.push([name, await (name.kind === 'catalog' ? loadCatalog : loadRegion)(name.label, paths)]);
   const datasets = new Datasets(loaded);

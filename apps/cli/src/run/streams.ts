@@ -2,7 +2,7 @@ import { Structure, type Field } from '#batch';
 import { suggest } from '#common';
 import { declaredSchemaOf, NOTHING, type DeclaredSchema } from '#formats';
 import { QueryError, type LatePolicy } from '#plan';
-import { compileItemPath, meaningsOf, type Statement, type Table } from '#query';
+import { compileItemPath, meaningsOf, type Statement, type QueryTable } from '#query';
 import { usageError } from '../exit.js';
 import { isPipe, readFiles, readText, resolveInput, type InputFile } from '../files/input-files.js';
 import type { NamedValues } from '../option-values.js';
@@ -20,7 +20,7 @@ export interface FileStream {
   readonly name: string;
   readonly files: readonly InputFile[];
   readonly schema?: DeclaredSchema;
-  readonly settings: NonNullable<Table['settings']>;
+  readonly settings: NonNullable<QueryTable['settings']>;
 }
 
 /** A CREATE STREAM statement, and the query text that has it. */
@@ -98,12 +98,12 @@ export async function tablesFor(
   text: string,
   streams: readonly FileStream[],
   catalogs: NamedValues<string> = [],
-): Promise<Table[]> {
+): Promise<QueryTable[]> {
   const catalogNames = [...new Set(catalogs.map(([name]) => name))];
   const filesOf = (name: string): InputFile[] =>
     catalogs.filter(([other]) => other === name).flatMap(([, path]) => resolveInput(path));
   const isNamed = (name: string): boolean => text.toLowerCase().includes(name.toLowerCase());
-  const tables: Table[] = [];
+  const tables: QueryTable[] = [];
   for (const { name, files, schema, settings } of streams) {
     const fields = schema?.fields ?? (isNamed(name) ? await peekAt(name, files) : []);
     tables.push({ kind: 'stream', name, settings, fields: () => fields });

@@ -1,11 +1,11 @@
 import type { Batch } from '#batch';
 import { pause, pollUntil } from '#common';
 import type { PlanOperator } from '#control';
-import { declaredSchemaOf, type Part } from '#formats';
+import { declaredSchemaOf, type ParsedPart } from '#formats';
 import type { ResultLayout, Strategy } from '#plan';
-import type { Progress } from '#records';
-import type { NetworkAnswer } from '../../../gateway/src/network/network-schemas.js';
-import type { SubscriptionAnswer } from '../../../gateway/src/subscriptions/subscription-schemas.js';
+import type { MemberProgress } from '#records';
+import type { NetworkAnswer } from '../../../gateway/src/schemas/network-schemas.js';
+import type { SubscriptionAnswer } from '../../../gateway/src/schemas/subscription-schemas.js';
 import { HubRefusal, ignoreAbsence, route, type HubClient } from '../client/hub-client.js';
 import { getNetwork } from '../client/network.js';
 import { installPlan, type PlanFile } from '../client/plans.js';
@@ -53,13 +53,13 @@ export interface ScenarioOutcome {
   readonly snapshots: readonly { readonly seconds: number; readonly network: NetworkAnswer }[];
 }
 
-async function* partsOf({ name, files, dtd, isCyclic }: ScenarioStream, once: boolean): AsyncGenerator<Part> {
+async function* partsOf({ name, files, dtd, isCyclic }: ScenarioStream, once: boolean): AsyncGenerator<ParsedPart> {
   const schema = declaredSchemaOf({ name, schema: dtd }, name);
   do yield* readFiles(files, name, { schema });
   while (isCyclic && !once);
 }
 
-function reportEnd(what: string, { warnings, failure, rejected }: Progress): void {
+function reportEnd(what: string, { warnings, failure, rejected }: MemberProgress): void {
   for (const warning of warnings) warn(`${what}: ${warning}`);
   if (failure !== undefined) throw new CommandError(`The ${what} has failed: ${failure}`);
   if (rejected > 0) process.exitCode = EXIT.rejected;
@@ -164,7 +164,7 @@ class ScenarioRun {
   async #reportInner(): Promise<void> {
     for (const { id, subscription } of this.#inner)
       await this.hub
-        .ask<Progress>('GET', route`/v1/subscriptions/${subscription}`)
+        .ask<MemberProgress>('GET', route`/v1/subscriptions/${subscription}`)
         .then((last) => reportEnd(`operator ${id}`, last), ignoreAbsence);
   }
 

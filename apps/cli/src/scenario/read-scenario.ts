@@ -2,7 +2,7 @@ import { suggest } from '#common';
 import { declaredSchemaOf } from '#formats';
 import { requireKnownPaths } from '#operators';
 import { QueryError, scansOf } from '#plan';
-import { linkKey, type Link } from '#planner';
+import { linkKey, type PeerLink } from '#planner';
 import { parseXml, type XmlElement } from '#planxml';
 import { compileQuery, type PluginLibrary } from '#query';
 import { readPlanFile, type PlanFile } from '../client/plans.js';
@@ -36,7 +36,7 @@ export interface ScenarioQuery extends QueryText {
 
 export interface Scenario {
   readonly peers: readonly { readonly id: string; readonly capacity?: number }[];
-  readonly links: readonly Link[];
+  readonly links: readonly PeerLink[];
   readonly streams: readonly ScenarioStream[];
   readonly queries: readonly ScenarioQuery[];
   readonly plans: readonly PlanFile[];
@@ -44,8 +44,8 @@ export interface Scenario {
   readonly paths: readonly string[];
 }
 
-function readLinks(edges: readonly XmlElement[], vertices: ReadonlyMap<string, XmlElement>): Link[] {
-  const links = new Map<string, Link>();
+function readLinks(edges: readonly XmlElement[], vertices: ReadonlyMap<string, XmlElement>): PeerLink[] {
+  const links = new Map<string, PeerLink>();
   for (const edge of edges) {
     const [from, to] = ['source', 'target'].map((end) => reference(edge, end, vertices, 'vertex'));
     const bandwidth = limitIn(edge, 'bandwidth') ?? null;

@@ -1,6 +1,6 @@
 import { NO_TRAFFIC, type Strategy } from '#plan';
 import { linkKey } from '#planner';
-import type { NetworkAnswer } from '../../../gateway/src/network/network-schemas.js';
+import type { NetworkAnswer } from '../../../gateway/src/schemas/network-schemas.js';
 import { formatBytes, formatCount, tabulate } from '../terminal/table.js';
 import type { ScenarioOutcome, QueryOutcome } from './play.js';
 
@@ -14,7 +14,7 @@ interface Usage {
   readonly peers: readonly { readonly id: string; readonly cpuMs: number }[];
 }
 
-export interface Report extends Usage {
+export interface ScenarioReport extends Usage {
   readonly queries: readonly QueryOutcome[];
 }
 
@@ -31,11 +31,11 @@ function usageBetween(before: NetworkAnswer, after: NetworkAnswer): Usage {
   return { links, peers };
 }
 
-export function reportOf({ queries, snapshots }: ScenarioOutcome): Report {
+export function reportOf({ queries, snapshots }: ScenarioOutcome): ScenarioReport {
   return { queries, ...usageBetween(snapshots[0].network, snapshots[snapshots.length - 1].network) };
 }
 
-export function renderReport({ queries, links }: Report): string {
+export function renderReport({ queries, links }: ScenarioReport): string {
   const outcomes = queries.map(({ id, status, reused, results, reason = '' }) => [
     id,
     reused ? 'reusing' : status,
@@ -54,14 +54,14 @@ export function renderReport({ queries, links }: Report): string {
   ].join('\n');
 }
 
-export function renderComparison(reports: ReadonlyMap<Strategy, Report>): string {
+export function renderComparison(reports: ReadonlyMap<Strategy, ScenarioReport>): string {
   const sum = (numbers: readonly number[]): number => numbers.reduce((a, b) => a + b, 0);
   const count =
     (holds: (query: QueryOutcome) => boolean) =>
-    ({ queries }: Report) =>
+    ({ queries }: ScenarioReport) =>
       String(queries.filter(holds).length);
   const median = (numbers: number[]): number => numbers.sort((a, b) => a - b)[numbers.length >> 1] ?? 0;
-  const rows: Record<string, (report: Report) => string> = {
+  const rows: Record<string, (report: ScenarioReport) => string> = {
     'items on all links': ({ links }) => formatCount(sum(links.map(({ items }) => items))),
     'bytes on all links': ({ links }) => formatBytes(sum(links.map(({ bytes }) => bytes))),
     'bytes on the busiest link': ({ links }) => formatBytes(Math.max(0, ...links.map(({ bytes }) => bytes))),

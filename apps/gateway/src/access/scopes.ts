@@ -1,6 +1,6 @@
 import { createParamDecorator, SetMetadata, type CanActivate, type ExecutionContext } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
-import { requireScope, type Scope } from '#control';
+import { requireScope, type TokenScope } from '#control';
 
 const KEY = 'scopes';
 
@@ -10,7 +10,7 @@ export const Who = createParamDecorator(
 );
 
 /** Lets in a caller who has any one of the scopes. Access to single resources is checked where those are known. */
-export function Needs(scopes: readonly Scope[]): MethodDecorator {
+export function Needs(scopes: readonly TokenScope[]): MethodDecorator {
   return SetMetadata(KEY, scopes);
 }
 
@@ -18,7 +18,7 @@ export function Needs(scopes: readonly Scope[]): MethodDecorator {
 export class ScopeGuard implements CanActivate {
   canActivate(context: ExecutionContext): boolean {
     const { caller } = context.switchToHttp().getRequest<FastifyRequest>();
-    const scopes = Reflect.getMetadata(KEY, context.getHandler()) as readonly Scope[] | undefined;
+    const scopes = Reflect.getMetadata(KEY, context.getHandler()) as readonly TokenScope[] | undefined;
     if (caller) requireScope(caller, ...(scopes ?? ['admin']));
     return true;
   }

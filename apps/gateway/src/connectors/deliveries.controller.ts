@@ -8,10 +8,10 @@ import { Who } from '../access/scopes.js';
 import { Documented } from '../http/documented.js';
 import { digestsOf, idempotencyKeyOf } from '../http/idempotency.js';
 import { readJson, validate } from '../http/validate.js';
-import { position } from '../subscriptions/subscription-schemas.js';
+import { position } from '../schemas/subscription-schemas.js';
 import { GatewaySubscriptionsService } from '../subscriptions/subscriptions.service.js';
 import { DeliveryParam, type DeliveryRef } from './delivery-param.js';
-import { deliveryAnswer, deliveryOf, deliveryRequest, type DeliveryAnswer } from './delivery-schemas.js';
+import { deliveryAnswer, deliveryOf, deliveryRequest, type DeliveryAnswer } from '../schemas/delivery-schemas.js';
 
 const startQuery = z.strictObject({
   after: position.optional().describe('How many results to leave out; by default, all that there are.'),

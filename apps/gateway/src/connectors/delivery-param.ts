@@ -2,7 +2,7 @@ import { createParamDecorator } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import type { By, Caller } from '#control';
 import { validate } from '../http/validate.js';
-import { position } from '../subscriptions/subscription-schemas.js';
+import { position } from '../schemas/subscription-schemas.js';
 
 /** Names one delivery, and the caller who asks about it. */
 export type DeliveryRef = By<{ subscription: string; number: number }>;

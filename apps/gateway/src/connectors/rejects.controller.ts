@@ -2,15 +2,15 @@ import { Controller, Get, Param, Query, Res } from '@nestjs/common';
 import { ApiProduces, ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
-import { OptimizerClient, Refusal, type Caller, type Page } from '#control';
+import { OptimizerClient, Refusal, type Caller, type ListPage } from '#control';
 import { Log } from '#log';
 import { decodeReject, type Reject } from '#records';
 import { Who } from '../access/scopes.js';
 import { Documented, pageOf } from '../http/documented.js';
 import { pageQuery, validate } from '../http/validate.js';
-import { position } from '../subscriptions/subscription-schemas.js';
+import { position } from '../schemas/subscription-schemas.js';
 import { PREVIEW_BYTES } from '../worker/reading/result-previews.js';
-import { rejectAnswer, type RejectAnswer } from './source-schemas.js';
+import { rejectAnswer, type RejectAnswer } from '../schemas/source-schemas.js';
 
 const rejectsQuery = pageQuery.extend({ after: position.default(0).describe('How many rejects to leave out.') });
 
@@ -27,7 +27,11 @@ export class RejectsController {
     query: rejectsQuery,
     answer: pageOf(rejectAnswer),
   })
-  async list(@Who() caller: Caller, @Param('name') name: string, @Query() query: unknown): Promise<Page<RejectAnswer>> {
+  async list(
+    @Who() caller: Caller,
+    @Param('name') name: string,
+    @Query() query: unknown,
+  ): Promise<ListPage<RejectAnswer>> {
     const { after, limit } = validate(rejectsQuery, query);
     const items: RejectAnswer[] = [];
     for await (const [number, { rejectedMs, bytes, ...reject }] of this.#rejects(name, after, caller)) {

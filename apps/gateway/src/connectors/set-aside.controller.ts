@@ -3,12 +3,12 @@ import { ApiParam, ApiTags } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { SET_ASIDE_MAX } from '#connectors';
-import type { Page } from '#control';
+import type { ListPage } from '#control';
 import { ClientLeft } from '../http/client-left.js';
 import { Documented, pageOf } from '../http/documented.js';
 import { pageQuery, readJson, validate } from '../http/validate.js';
 import { DeliveryParam, type DeliveryRef } from './delivery-param.js';
-import { chosenAnswer, setAsideAnswer, type ChosenAnswer, type SetAsideAnswer } from './delivery-schemas.js';
+import { chosenAnswer, setAsideAnswer, type ChosenAnswer, type SetAsideAnswer } from '../schemas/delivery-schemas.js';
 import { SetAsideService } from './set-aside.service.js';
 
 const listQuery = pageQuery.extend({
@@ -37,7 +37,7 @@ export class SetAsideController {
     @DeliveryParam() target: DeliveryRef,
     @Query() query: unknown,
     @ClientLeft() signal: AbortSignal,
-  ): Promise<Page<SetAsideAnswer>> {
+  ): Promise<ListPage<SetAsideAnswer>> {
     return this.setAside.list(target, validate(listQuery, query), signal);
   }
 

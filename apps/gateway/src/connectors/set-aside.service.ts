@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { readSetAside } from '#connectors';
-import { OptimizerClient, Refusal, type DeliveryAction, type Page } from '#control';
+import { OptimizerClient, Refusal, type DeliveryAction, type ListPage } from '#control';
 import { Log } from '#log';
 import { GatewayThreads } from '../gateway-threads.js';
 import type { DeliveryRef } from './delivery-param.js';
-import type { SetAsideAnswer } from './delivery-schemas.js';
+import type { SetAsideAnswer } from '../schemas/delivery-schemas.js';
 
 /**
  * Shows an owner the results that a delivery could not send, and passes on what is to be done with them. Owners count a
@@ -25,7 +25,7 @@ export class SetAsideService {
     target: DeliveryRef,
     { after = -Infinity, limit }: { after?: number; limit: number },
     signal: AbortSignal,
-  ): Promise<Page<SetAsideAnswer>> {
+  ): Promise<ListPage<SetAsideAnswer>> {
     const place = await this.optimizer.ask('locateDelivery', target);
     const later = (await readSetAside(this.log, place)).filter(({ position }) => position >= place.firstResult + after);
     const page = later.slice(0, limit);

@@ -1,12 +1,12 @@
 import { Controller, Delete, Get, Param, Put, Query, Req, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { OptimizerClient, type Caller, type Page } from '#control';
+import { OptimizerClient, type Caller, type ListPage } from '#control';
 import { Who } from '../access/scopes.js';
 import { Documented, pageOf } from '../http/documented.js';
 import { pageQuery, readJson, validate } from '../http/validate.js';
-import { name as sourceName } from '../streams/stream-schemas.js';
-import { answerOfSource, sourceAnswer, sourceOf, sourceRequest, type SourceAnswer } from './source-schemas.js';
+import { name as sourceName } from '../schemas/stream-schemas.js';
+import { answerOfSource, sourceAnswer, sourceOf, sourceRequest, type SourceAnswer } from '../schemas/source-schemas.js';
 
 /** Creating a source may take this long, since the optimizer looks up hosts and makes three topics. */
 const PUT_MS_MAX = 30_000;
@@ -18,7 +18,7 @@ export class SourcesController {
 
   @Get()
   @Documented('List the sources', ['read', 'publish'], { query: pageQuery, answer: pageOf(sourceAnswer) })
-  async list(@Who() caller: Caller, @Query() query: unknown): Promise<Page<SourceAnswer>> {
+  async list(@Who() caller: Caller, @Query() query: unknown): Promise<ListPage<SourceAnswer>> {
     const { items, next } = await this.optimizer.ask('listSources', { caller, ...validate(pageQuery, query) });
     return { items: items.map(answerOfSource), next };
   }

@@ -2,7 +2,7 @@ import { Controller, Delete, Get, Param, Patch, Put, Query, Req, Res, type Type 
 import { ApiConsumes, ApiParam, ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { OptimizerClient, type Caller, type DatasetInfo, type Page } from '#control';
+import { OptimizerClient, type Caller, type DatasetInfo, type ListPage } from '#control';
 import { MEDIA_TYPES } from '#formats';
 import { DATASET_NOUNS, type DatasetKind } from '#plan';
 import { Who } from '../access/scopes.js';
@@ -10,7 +10,7 @@ import { Documented, pageOf } from '../http/documented.js';
 import { bodyOf, pageQuery, readJson, validate } from '../http/validate.js';
 import { catalogAnswer, regionAnswer, uploadQuery } from '../schemas/dataset-schemas.js';
 import { privacyRequest } from '../schemas/privacy-schemas.js';
-import { name as nameSchema } from '../streams/stream-schemas.js';
+import { name as nameSchema } from '../schemas/stream-schemas.js';
 import { UploadsService } from './uploads.service.js';
 
 function controllerFor(kind: DatasetKind, tag: string, answer: z.ZodType, mediaTypes: readonly string[]): Type {
@@ -26,7 +26,7 @@ function controllerFor(kind: DatasetKind, tag: string, answer: z.ZodType, mediaT
 
     @Get()
     @Documented(`List the latest version of each ${noun}`, ['read'], { query: pageQuery, answer: pageOf(answer) })
-    list(@Who() caller: Caller, @Query() query: unknown): Promise<Page<DatasetInfo>> {
+    list(@Who() caller: Caller, @Query() query: unknown): Promise<ListPage<DatasetInfo>> {
       return this.optimizer.ask('listDatasets', { caller, kind, ...validate(pageQuery, query) });
     }
 

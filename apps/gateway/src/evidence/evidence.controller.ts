@@ -13,7 +13,7 @@ import {
   whyRequest,
   type BacktestAnswer,
   type WhyAnswer,
-} from './evidence-schemas.js';
+} from '../schemas/evidence-schemas.js';
 import { EvidenceService } from './evidence.service.js';
 
 @ApiTags('Evidence')

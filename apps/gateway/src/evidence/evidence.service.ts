@@ -7,9 +7,15 @@ import { Log, type LogReader } from '#log';
 import { byReference, Thread, ThreadEnded, ThreadPool, type Remote } from '#threads';
 import { GatewaySettings } from '../gateway-settings.js';
 import { GATEWAY_ERRORS } from '../worker/protocol.js';
-import type { BacktestAnswer, BacktestRequest, QueryMembers, WhyAnswer, WhyRequest } from './evidence-schemas.js';
+import type {
+  BacktestAnswer,
+  BacktestRequest,
+  QueryMembers,
+  WhyAnswer,
+  WhyRequest,
+} from '../schemas/evidence-schemas.js';
 import { FairQueue } from './fair-queue.js';
-import { EVIDENCE_LIMITS } from './limits.js';
+import { EVIDENCE_LIMITS } from '../limits/evidence-limits.js';
 import { outOfMemory, type BacktestProgress, type EvidenceWorker, type PackedQuery } from './worker-protocol.js';
 
 type Work<Answer> = (worker: Remote<EvidenceWorker>, packed: PackedQuery) => Promise<Answer>;

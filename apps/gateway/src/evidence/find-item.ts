@@ -3,8 +3,8 @@ import type { LogReader } from '#log';
 import { DEFAULT_ROOT, ITEM, PLAN_VERSION, QueryError, type Expr, type Query } from '#plan';
 import { compileItemPath } from '#query';
 import { itemsIn, readRange, storedRangesOf, type ItemRange, type StoredBatch } from '../stored-items.js';
-import type { WhyRequest } from './evidence-schemas.js';
-import { EVIDENCE_LIMITS } from './limits.js';
+import type { WhyRequest } from '../schemas/evidence-schemas.js';
+import { EVIDENCE_LIMITS } from '../limits/evidence-limits.js';
 import { createRunner, evaluate, type QueryContext } from './query-context.js';
 
 /** The search goes backwards in ranges that grow from this size, since the wanted item is mostly a recent one. */

@@ -1,14 +1,14 @@
 import type { Batch } from '#batch';
-import { createWriter, MEGABYTE, type Writer } from '#formats';
+import { createWriter, MEGABYTE, type FormatWriter } from '#formats';
 import { layoutOf, type Query } from '#plan';
-import type { Output } from '#scheduler';
-import { EVIDENCE_LIMITS } from './limits.js';
+import type { BoundedOutput } from '#scheduler';
+import { EVIDENCE_LIMITS } from '../limits/evidence-limits.js';
 
 /** Counts a query's results, and keeps the first as lines of NDJSON. */
-export class ResultSample implements Output {
+export class ResultSample implements BoundedOutput {
   readonly lines: string[] = [];
   count = 0;
-  readonly #writer: Writer;
+  readonly #writer: FormatWriter;
   #bytesLeft = EVIDENCE_LIMITS.sampleMegabytes * MEGABYTE;
 
   constructor(

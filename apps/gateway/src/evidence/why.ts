@@ -2,7 +2,7 @@ import { Structure } from '#batch';
 import { suggest } from '#common';
 import { Refusal, type StreamInfo } from '#control';
 import { describeProblem, requireUnambiguousPaths, traceItem, unseenPathWarnings, type Condition } from '#operators';
-import type { WhyAnswer, WhyRequest } from './evidence-schemas.js';
+import type { WhyAnswer, WhyRequest } from '../schemas/evidence-schemas.js';
 import { findItem, selectionOf } from './find-item.js';
 import { createRunner, evaluate, type QueryContext } from './query-context.js';
 import { ResultSample } from './result-sample.js';

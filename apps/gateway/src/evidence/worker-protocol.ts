@@ -1,6 +1,6 @@
-import { Refusal, type Runnable } from '#control';
+import { Refusal, type RunnableQuery } from '#control';
 import type { Remote } from '#threads';
-import type { BacktestAnswer, BacktestRequest, WhyAnswer, WhyRequest } from './evidence-schemas.js';
+import type { BacktestAnswer, BacktestRequest, WhyAnswer, WhyRequest } from '../schemas/evidence-schemas.js';
 
 export function outOfMemory(megabytes: number): Refusal {
   return new Refusal(
@@ -11,7 +11,7 @@ export function outOfMemory(megabytes: number): Refusal {
 
 /** A compiled query, with what a thread can't read from the log. */
 export interface PackedQuery {
-  readonly runnable: Runnable;
+  readonly runnable: RunnableQuery;
   /** The packages of the query's plugins, as the metastore has them. */
   readonly packages: readonly string[];
 }

@@ -9,7 +9,7 @@ import {
   type SchemaObject,
 } from '@nestjs/swagger';
 import { z } from 'zod';
-import { Refusal, type Scope } from '#control';
+import { Refusal, type TokenScope } from '#control';
 import { Needs } from '../access/scopes.js';
 
 const problem = z.object({
@@ -52,7 +52,7 @@ export function pageOf(item: z.ZodType): z.ZodType {
 /** Describes a route in OpenAPI by the same scopes and schemas that check its requests and type its answers. */
 export function Documented(
   summary: string,
-  scopes: readonly Scope[],
+  scopes: readonly TokenScope[],
   { status = 200, headers = {}, query, body, answer }: Route = {},
 ): MethodDecorator {
   return applyDecorators(

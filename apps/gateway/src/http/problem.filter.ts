@@ -3,12 +3,12 @@ import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '
 import type { FastifyReply } from 'fastify';
 import type { Logger } from 'pino';
 import { DiskFull, LogUnavailable, NewerFormat, TopicMissing } from '#common';
-import { Refusal, type Problem } from '#control';
+import { Refusal, type ProblemDetails } from '#control';
 import { InputError, SchemaSourceError } from '#formats';
 import { DamagedRecord } from '#records';
 
 /** Turns an error into the problem that the client is told. Returns undefined for a fault of the hub itself. */
-function problemOf(error: unknown): Problem | undefined {
+function problemOf(error: unknown): ProblemDetails | undefined {
   if (error instanceof Refusal) return error.problem;
   if (error instanceof SchemaSourceError) return { status: 503, detail: error.message };
   if (error instanceof InputError)
@@ -27,13 +27,13 @@ function problemOf(error: unknown): Problem | undefined {
 }
 
 /** Like `problemOf`, but logs a fault of the hub as `message`, and hides its cause from the client. */
-export function problemOrLog(error: unknown, logger: Logger, message: string): Problem {
+export function problemOrLog(error: unknown, logger: Logger, message: string): ProblemDetails {
   const problem = problemOf(error);
   if (!problem) logger.error({ err: error }, message);
   return problem ?? { status: 500, detail: 'The hub failed.' };
 }
 
-export function sendProblem(reply: FastifyReply, problem: Problem): void {
+export function sendProblem(reply: FastifyReply, problem: ProblemDetails): void {
   if (problem.status === 503 || problem.status === 429) reply.header('retry-after', '1');
   if (problem.status === 401) reply.header('www-authenticate', 'Bearer');
   void reply

@@ -6,7 +6,7 @@ import { GatewayThreads } from '../gateway-threads.js';
 import { ClientLeft } from '../http/client-left.js';
 import { Documented } from '../http/documented.js';
 import { validate } from '../http/validate.js';
-import { footprintAnswer, footprintQuery, type FootprintAnswer } from './monitor-schemas.js';
+import { footprintAnswer, footprintQuery, type FootprintAnswer } from '../schemas/monitor-schemas.js';
 
 @ApiTags('Subscriptions')
 @Controller('v1/subscriptions/:id/footprint')

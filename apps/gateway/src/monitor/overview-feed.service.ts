@@ -6,7 +6,7 @@ import { GatewaySettings } from '../gateway-settings.js';
 import { problemOrLog } from '../http/problem.filter.js';
 import { event } from '../http/server-sent-events.js';
 import { GatewayStreamsService } from '../streams/streams.service.js';
-import type { OverviewAnswer } from './monitor-schemas.js';
+import type { OverviewAnswer } from '../schemas/monitor-schemas.js';
 
 const PAUSE_MS = 1000;
 const STREAMS_MAX = 200;

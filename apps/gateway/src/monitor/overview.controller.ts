@@ -5,7 +5,7 @@ import type { Caller } from '#control';
 import { Who } from '../access/scopes.js';
 import { Documented } from '../http/documented.js';
 import { startStreaming } from '../http/server-sent-events.js';
-import { overviewAnswer } from './monitor-schemas.js';
+import { overviewAnswer } from '../schemas/monitor-schemas.js';
 import { OverviewFeedService } from './overview-feed.service.js';
 
 const EVENTS = 'text/event-stream';

@@ -3,7 +3,7 @@ import { Counter, Gauge, Registry } from 'prom-client';
 import { isAdmin, residentBytes, type Caller, type OwnerConsumption, type StreamInfo } from '#control';
 import { addTraffic, type Traffic } from '#plan';
 import { GatewaySettings } from '../gateway-settings.js';
-import type { NetworkAnswer } from './network-schemas.js';
+import type { NetworkAnswer } from '../schemas/network-schemas.js';
 import type { NetworkStatus } from './network-status.service.js';
 
 /** The metrics of one scrape. Each scrape builds them anew, since they depend on what its caller may see. */

@@ -2,7 +2,7 @@ import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@
 import { exhaustMap, takeWhile, timer, type Subscription } from 'rxjs';
 import { OPERATOR, OptimizerClient, Refusal, type Caller, type PipelineInfo } from '#control';
 import { Log } from '#log';
-import type { NetworkAnswer } from './network-schemas.js';
+import type { NetworkAnswer } from '../schemas/network-schemas.js';
 
 /** Health checks and scrapes of metrics wait only this long for the optimizer. */
 export const PROBE_TIMEOUT_MS = 2000;

@@ -3,12 +3,12 @@ import { ApiProduces, ApiTags } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import { Registry } from 'prom-client';
 import { z } from 'zod';
-import { OptimizerClient, type Caller, type FlowInfo, type Page } from '#control';
+import { OptimizerClient, type Caller, type FlowInfo, type ListPage } from '#control';
 import { Who } from '../access/scopes.js';
 import { Documented, pageOf } from '../http/documented.js';
 import { pageQuery, readJson, validate } from '../http/validate.js';
 import { Metrics } from './metrics.js';
-import { flowAnswer, linkRequest, networkAnswer, peerRequest, type NetworkAnswer } from './network-schemas.js';
+import { flowAnswer, linkRequest, networkAnswer, peerRequest, type NetworkAnswer } from '../schemas/network-schemas.js';
 import { NetworkStatusService, PROBE_TIMEOUT_MS } from './network-status.service.js';
 
 @ApiTags('Hub')
@@ -28,7 +28,7 @@ export class NetworkController {
 
   @Get('v1/network/flows')
   @Documented('List what flows between the peers', ['read'], { query: pageQuery, answer: pageOf(flowAnswer) })
-  flows(@Who() caller: Caller, @Query() query: unknown): Promise<Page<FlowInfo>> {
+  flows(@Who() caller: Caller, @Query() query: unknown): Promise<ListPage<FlowInfo>> {
     return this.optimizer.ask('listFlows', { caller, ...validate(pageQuery, query) });
   }
 

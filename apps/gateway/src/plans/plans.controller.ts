@@ -2,13 +2,13 @@ import { Controller, Delete, Get, Param, Post, Query, Req, Res } from '@nestjs/c
 import { ApiConsumes, ApiProduces, ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { OptimizerClient, type Caller, type Page, type PlanInfo } from '#control';
+import { OptimizerClient, type Caller, type ListPage, type PlanInfo } from '#control';
 import { readPlan } from '#planxml';
 import { Who } from '../access/scopes.js';
 import { Documented, pageOf } from '../http/documented.js';
 import { pageQuery, readText, validate } from '../http/validate.js';
-import { publisher } from '../plugins/plugin-schemas.js';
-import { subscriptionRequest } from '../subscriptions/subscription-schemas.js';
+import { publisher } from '../schemas/plugin-schemas.js';
+import { subscriptionRequest } from '../schemas/subscription-schemas.js';
 import { CodebasesService } from './codebases.service.js';
 
 /** Installing or removing a plan may take this long, since each of its operators has topics of its own. */
@@ -63,7 +63,7 @@ export class PlansController {
 
   @Get('plans')
   @Documented('List the plans', ['read'], { query: pageQuery, answer: pageOf(planAnswer) })
-  list(@Who() caller: Caller, @Query() query: unknown): Promise<Page<PlanInfo>> {
+  list(@Who() caller: Caller, @Query() query: unknown): Promise<ListPage<PlanInfo>> {
     return this.optimizer.ask('listPlans', { caller, ...validate(pageQuery, query) });
   }
 

@@ -2,14 +2,14 @@ import { Controller, Delete, Get, Param, Patch, Post, Query, Req, Res } from '@n
 import { ApiConsumes, ApiParam, ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { OptimizerClient, type Caller, type Page, type PluginInfo, type PluginLogLine } from '#control';
+import { OptimizerClient, type Caller, type ListPage, type PluginInfo, type PluginLogLine } from '#control';
 import { labelOf } from '#plan';
 import { Who } from '../access/scopes.js';
 import { Documented, pageOf } from '../http/documented.js';
 import { bodyOf, pageQuery, readJson, validate } from '../http/validate.js';
 import { privacyRequest } from '../schemas/privacy-schemas.js';
 import { PackagesService } from './packages.service.js';
-import { logAnswer, pluginAnswer, publishQuery } from './plugin-schemas.js';
+import { logAnswer, pluginAnswer, publishQuery } from '../schemas/plugin-schemas.js';
 
 const LABEL = { name: 'label', description: 'NAME@VERSION, or NAME for its default version.' };
 
@@ -44,7 +44,7 @@ export class PluginsController {
     query: pageQuery,
     answer: pageOf(pluginAnswer),
   })
-  list(@Who() caller: Caller, @Query() query: unknown): Promise<Page<PluginInfo>> {
+  list(@Who() caller: Caller, @Query() query: unknown): Promise<ListPage<PluginInfo>> {
     return this.optimizer.ask('listPlugins', { caller, ...validate(pageQuery, query) });
   }
 

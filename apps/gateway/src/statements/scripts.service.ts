@@ -1,10 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { OptimizerClient, Refusal, type Caller, type Definition, type Outcome, type StatementRequest } from '#control';
+import {
+  OptimizerClient,
+  Refusal,
+  type Caller,
+  type DdlStatement,
+  type StatementOutcome,
+  type StatementRequest,
+} from '#control';
 import { QueryError } from '#plan';
 import { parseStatements, type Statement } from '#query';
 import { validate } from '../http/validate.js';
-import { streamName, streamRequest } from '../streams/stream-schemas.js';
+import { streamName, streamRequest } from '../schemas/stream-schemas.js';
 import { GatewayStreamsService } from '../streams/streams.service.js';
 import { SUBSCRIBE_MS_MAX, GatewaySubscriptionsService } from '../subscriptions/subscriptions.service.js';
 
@@ -19,7 +26,7 @@ function parse(text: string): Statement[] {
 }
 
 /** Adds to a refusal which statement has failed, and what the statements before it have done. */
-function blame(error: unknown, { at }: Statement, index: number, done: readonly Outcome[]): unknown {
+function blame(error: unknown, { at }: Statement, index: number, done: readonly StatementOutcome[]): unknown {
   if (!(error instanceof Refusal)) return error;
   const { status, detail, member, line, column } = error.problem;
   const earlier =
@@ -30,7 +37,7 @@ function blame(error: unknown, { at }: Statement, index: number, done: readonly 
   return new Refusal(status, `Statement ${index + 1}: ${detail} ${earlier}`, { ...place, member: MEMBER, done });
 }
 
-function check(statement: Statement): Definition {
+function check(statement: Statement): DdlStatement {
   if (statement.kind === 'query')
     throw new Refusal(400, 'A SELECT alone defines nothing. Subscribe to it, or put CREATE VIEW name AS before it.');
   if (statement.kind !== 'drop') validate(streamName, statement.name);
@@ -48,7 +55,7 @@ export class ScriptsService {
   ) {}
 
   /** Runs a script's statements in order. Nothing runs unless all of them are well-formed. */
-  async run(text: string, from: StatementRequest['from'], caller: Caller): Promise<Outcome[]> {
+  async run(text: string, from: StatementRequest['from'], caller: Caller): Promise<StatementOutcome[]> {
     const statements = parse(text).map((statement, index) => {
       try {
         return check(statement);
@@ -56,7 +63,7 @@ export class ScriptsService {
         throw blame(error, statement, index, []);
       }
     });
-    const done: Outcome[] = [];
+    const done: StatementOutcome[] = [];
     for (const [index, statement] of statements.entries()) {
       const outcome = await this.optimizer
         .ask('runStatement', { caller, id: randomUUID(), statement, from }, SUBSCRIBE_MS_MAX)

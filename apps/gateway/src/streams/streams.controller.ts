@@ -2,7 +2,7 @@ import { Controller, Delete, Get, Param, Post, Put, Query, Req, Res } from '@nes
 import { ApiBody, ApiConsumes, ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { OptimizerClient, type Caller, type Page, type StatisticsInfo } from '#control';
+import { OptimizerClient, type Caller, type ListPage, type StatisticsInfo } from '#control';
 import { MEDIA_TYPES, type Description } from '#formats';
 import { Who } from '../access/scopes.js';
 import { ClientLeft } from '../http/client-left.js';
@@ -19,7 +19,7 @@ import {
   streamName,
   streamRequest,
   type StreamAnswer,
-} from './stream-schemas.js';
+} from '../schemas/stream-schemas.js';
 import { GatewayStreamsService } from './streams.service.js';
 
 const uploadHeaders = z.object({
@@ -51,7 +51,7 @@ export class StreamsController {
 
   @Get()
   @Documented('List the streams', ['read'], { query: pageQuery, answer: pageOf(streamAnswer) })
-  list(@Who() caller: Caller, @Query() query: unknown): Promise<Page<StreamAnswer>> {
+  list(@Who() caller: Caller, @Query() query: unknown): Promise<ListPage<StreamAnswer>> {
     return this.streams.list(validate(pageQuery, query), caller);
   }
 

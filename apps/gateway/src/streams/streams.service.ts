@@ -3,7 +3,7 @@ import {
   OptimizerClient,
   requirePublisher,
   type Caller,
-  type Page,
+  type ListPage,
   type PageRequest,
   type StreamInfo,
   type StreamRequest,
@@ -14,7 +14,7 @@ import { GatewaySettings } from '../gateway-settings.js';
 import { GatewayThreads } from '../gateway-threads.js';
 import { AnswerCache } from '../http/answer-cache.js';
 import { partitionsOf } from '../stored-items.js';
-import type { StreamAnswer } from './stream-schemas.js';
+import type { StreamAnswer } from '../schemas/stream-schemas.js';
 
 const NOTE_MS_MAX = 2000;
 
@@ -41,7 +41,7 @@ export class GatewayStreamsService {
     return this.#answer(await this.cache.renew(name, caller));
   }
 
-  async list(page: PageRequest, caller: Caller): Promise<Page<StreamAnswer>> {
+  async list(page: PageRequest, caller: Caller): Promise<ListPage<StreamAnswer>> {
     const { items, next } = await this.optimizer.ask('listStreams', { caller, ...page });
     return { items: await Promise.all(items.map((stream) => this.#answer(stream))), next };
   }

@@ -1,10 +1,10 @@
 import { setTimeout } from 'node:timers/promises';
 import type { OptimizerClient } from '#control';
-import type { Progress } from '#records';
+import type { MemberProgress } from '#records';
 
 const POLL_MS = 500;
 
-type Listener = (last: Progress) => void;
+type Listener = (last: MemberProgress) => void;
 
 /**
  * Tells the followers of results when their subscription has failed. The log doesn't show that, since the results stay

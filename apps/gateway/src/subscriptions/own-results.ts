@@ -1,5 +1,5 @@
 import type { SubscriptionInfo } from '#control';
-import type { Extent, Log, Reading } from '#log';
+import type { Extent, Log, LogReadResult } from '#log';
 import { DamagedRecord, encodeClosing, isDamaged, signatureOf, sumProgress } from '#records';
 
 // A named stream's topic holds the results of every query that it has had. These functions show a subscription only its
@@ -23,7 +23,7 @@ export async function extentOfOwn(log: Log, subscription: SubscriptionInfo): Pro
 }
 
 /** Cuts a read off before its first damaged record. The next read starts with that record, and throws. */
-function beforeDamage(reading: Reading, firstResult: number): Reading {
+function beforeDamage(reading: LogReadResult, firstResult: number): LogReadResult {
   const index = reading.records.findIndex(({ bytes }) => isDamaged(bytes));
   if (index < 0) return reading;
   if (index > 0) return { records: reading.records.slice(0, index) };
@@ -37,7 +37,7 @@ export async function readOwn(
   subscription: SubscriptionInfo,
   position: number,
   waitUntil: AbortSignal,
-): Promise<Reading> {
+): Promise<LogReadResult> {
   const { results: topic, firstResult, serial } = subscription;
   const reading = await log.read({ topic, partition: 0 }, firstResult + position, waitUntil);
   const { records, closing } = beforeDamage(reading, firstResult);

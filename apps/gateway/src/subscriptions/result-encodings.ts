@@ -1,10 +1,10 @@
-import { Refusal, type Problem } from '#control';
+import { Refusal, type ProblemDetails } from '#control';
 import { aboutFormat, canBeLive, createWriter, isBinary, isTyped, type OutputFormat } from '#formats';
 import type { LogRecord } from '#log';
 import type { ResultLayout } from '#plan';
 import { encodeClosing, frame, FRAMES_MEDIA_TYPE, sumProgress } from '#records';
 import { event } from '../http/server-sent-events.js';
-import type { WriterSpec } from './result-writers.js';
+import type { WriterSpec } from '../worker/writing/result-writers.js';
 
 const NOTHING = Buffer.alloc(0);
 
@@ -27,7 +27,7 @@ export interface ResultEncoding {
   /** Whether a response that breaks off still closes its writer, to send the results that the writer has buffered. */
   readonly flushesOnFailure?: boolean;
   /** Encodes a failure. Returns undefined if the format can't; the connection is then cut, so the client notices. */
-  failure(problem: Problem): Buffer | undefined;
+  failure(problem: ProblemDetails): Buffer | undefined;
 }
 
 export function documentEncoding(format: OutputFormat, layout: ResultLayout, isLive: boolean): ResultEncoding {

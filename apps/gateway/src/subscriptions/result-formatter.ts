@@ -6,7 +6,7 @@ import type { WorkerApi } from '../worker/protocol.js';
 import type { ResultChunk } from '../worker/writing/chunk-writer.js';
 import { GARBAGE_FACTOR, type WriterSetup } from '../worker/writing/chunk-writers.js';
 import type { ResultEncoding } from './result-encodings.js';
-import { choosesColumns, defersResults } from './result-writers.js';
+import { choosesColumns, defersResults } from '../worker/writing/result-writers.js';
 
 interface FormatterContext {
   pinThread(): PinnedThread;

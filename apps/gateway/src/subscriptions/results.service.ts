@@ -6,8 +6,8 @@ import type { FastifyReply } from 'fastify';
 import { Expired, LogUnavailable } from '#common';
 import { OptimizerClient, Refusal, type Caller, type SubscriptionInfo } from '#control';
 import { OutputError } from '#formats';
-import { Log, type Extent, type Reading } from '#log';
-import { decodeClosing, encodeClosing, type Progress } from '#records';
+import { Log, type Extent, type LogReadResult } from '#log';
+import { decodeClosing, encodeClosing, type MemberProgress } from '#records';
 import { GatewaySettings } from '../gateway-settings.js';
 import { GatewayThreads } from '../gateway-threads.js';
 import { whenClientLeft } from '../http/client-left.js';
@@ -105,7 +105,7 @@ export class ResultsService {
     let closing = upTo?.closing;
     let isOver = upTo !== undefined && position >= upTo.end;
     while (!clientLeft.aborted && !isOver) {
-      let reading: Reading;
+      let reading: LogReadResult;
       try {
         reading = await this.#read(subscription, position, encoding.quietMs ?? KEEP_ALIVE_MS, clientLeft);
       } catch (error) {
@@ -136,12 +136,12 @@ export class ResultsService {
     position: number,
     waitMs: number,
     clientLeft: AbortSignal,
-  ): Promise<Reading> {
+  ): Promise<LogReadResult> {
     const enough = new AbortController();
     const stop = (): void => enough.abort();
     const timer = setTimeout(stop, waitMs);
     clientLeft.addEventListener('abort', stop);
-    let failed: Progress | undefined;
+    let failed: MemberProgress | undefined;
     const stopWatching = this.#failures.watch(subscription.id, (last) => {
       if (position < last.emitted) return;
       failed = last;

@@ -2,7 +2,7 @@ import { Controller, Delete, Get, Param, Patch, Post, Query, Req, Res } from '@n
 import { ApiProduces, ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { OptimizerClient, type Caller, type Explanation, type Page } from '#control';
+import { OptimizerClient, type Caller, type Explanation, type ListPage } from '#control';
 import { aboutFormat, isTyped, OUTPUT_FORMATS } from '#formats';
 import { defaultFormatOf } from '#query';
 import { FRAMES_MEDIA_TYPE } from '#records';
@@ -21,7 +21,7 @@ import {
   subscriptionAnswer,
   subscriptionRequest,
   type SubscriptionAnswer,
-} from './subscription-schemas.js';
+} from '../schemas/subscription-schemas.js';
 import { GatewaySubscriptionsService } from './subscriptions.service.js';
 
 const eventHeaders = z.object({ 'last-event-id': position.optional() });
@@ -69,7 +69,7 @@ export class SubscriptionsController {
     query: pageQuery,
     answer: pageOf(subscriptionAnswer),
   })
-  list(@Who() caller: Caller, @Query() query: unknown): Promise<Page<SubscriptionAnswer>> {
+  list(@Who() caller: Caller, @Query() query: unknown): Promise<ListPage<SubscriptionAnswer>> {
     return this.subscriptions.list(validate(pageQuery, query), caller);
   }
 

@@ -4,7 +4,7 @@ import {
   OptimizerClient,
   owns,
   type Caller,
-  type Page,
+  type ListPage,
   type PageRequest,
   type SubscriptionEdit,
   type SubscriptionInfo,
@@ -12,11 +12,11 @@ import {
 } from '#control';
 import { Log } from '#log';
 import { decodeClosing, sumProgress } from '#records';
-import { answerOfDelivery, deliveryOf, type DeliveryRequest } from '../connectors/delivery-schemas.js';
+import { answerOfDelivery, deliveryOf, type DeliveryRequest } from '../schemas/delivery-schemas.js';
 import { AnswerCache } from '../http/answer-cache.js';
 import { digestsOf } from '../http/idempotency.js';
 import { timeOf } from '../schemas/connector-schemas.js';
-import type { SubscriptionAnswer } from './subscription-schemas.js';
+import type { SubscriptionAnswer } from '../schemas/subscription-schemas.js';
 
 /** Subscribing may take this long, since a replacement first waits for the old query to stop. */
 export const SUBSCRIBE_MS_MAX = 30_000;
@@ -74,7 +74,7 @@ export class GatewaySubscriptionsService {
     return owns(caller, subscription.owner) ? subscription : this.optimizer.ask('getSubscription', { caller, id });
   }
 
-  async list(page: PageRequest, caller: Caller): Promise<Page<SubscriptionAnswer>> {
+  async list(page: PageRequest, caller: Caller): Promise<ListPage<SubscriptionAnswer>> {
     const { items, next } = await this.optimizer.ask('listSubscriptions', { caller, ...page });
     return { items: await Promise.all(items.map((subscription) => this.#answer(subscription))), next };
   }

@@ -1,8 +1,8 @@
 import { Controller, Get, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
-import { OptimizerClient, type AuditEntry, type Page } from '#control';
-import { instant } from '../access/token-schemas.js';
+import { OptimizerClient, type AuditEntry, type ListPage } from '#control';
+import { instant } from '../schemas/token-schemas.js';
 import { Documented, pageOf } from '../http/documented.js';
 import { pageQuery, validate } from '../http/validate.js';
 import { ownerName } from '../schemas/privacy-schemas.js';
@@ -34,7 +34,7 @@ export class AuditController {
 
   @Get()
   @Documented('List who changed what, oldest first', ['admin'], { query: auditQuery, answer: pageOf(auditEntry) })
-  list(@Query() query: unknown): Promise<Page<AuditEntry>> {
+  list(@Query() query: unknown): Promise<ListPage<AuditEntry>> {
     return this.optimizer.ask('listAudit', validate(auditQuery, query));
   }
 }

@@ -11,12 +11,12 @@ import {
   SCOPES,
   type Caller,
   type Grant,
-  type Page,
+  type ListPage,
   type TokenInfo,
 } from '#control';
 import { ANYONE } from '../access/gate.js';
 import { Who } from '../access/scopes.js';
-import { newTokenAnswer, tokenAnswer, tokenRequest } from '../access/token-schemas.js';
+import { newTokenAnswer, tokenAnswer, tokenRequest } from '../schemas/token-schemas.js';
 import { hashOf, ValidTokens, newToken } from '../access/valid-tokens.js';
 import { Documented, pageOf } from '../http/documented.js';
 import { pageQuery, readJson, validate } from '../http/validate.js';
@@ -57,7 +57,7 @@ export class TokensController {
     query: pageQuery,
     answer: pageOf(tokenAnswer),
   })
-  list(@Query() query: unknown): Promise<Page<TokenInfo>> {
+  list(@Query() query: unknown): Promise<ListPage<TokenInfo>> {
     return this.optimizer.ask('listTokens', validate(pageQuery, query));
   }
 

@@ -4,7 +4,7 @@ import { InputError, OutputError, SchemaSourceError, type Description, type Sche
 import type { LogReader, LogRecord } from '#log';
 import type { Statistics } from '#planner';
 import { DamagedRecord } from '#records';
-import type { FootprintAnswer } from '../monitor/monitor-schemas.js';
+import type { FootprintAnswer } from '../schemas/monitor-schemas.js';
 import type { WorkerJob } from './fair-scheduler.js';
 import type { RemoteBody, RemoteCollector } from './parsing/body-reader.js';
 import type { DatasetFile, ParsedDataset } from './parsing/parse-dataset.js';

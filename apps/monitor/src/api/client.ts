@@ -1,18 +1,18 @@
-import type { Page, Problem } from './types.js';
+import type { ListPage, ProblemDetails } from './types.js';
 
 const TOKEN_KEY = 'starglobe-token';
 const PAGES = { entries: 1000, most: 5 };
 
 export class ProblemError extends Error {
-  constructor(readonly problem: Problem) {
+  constructor(readonly problem: ProblemDetails) {
     super(problem.detail);
   }
 }
 
 /** Stands for a request that got no answer at all. */
-export const UNREACHABLE: Problem = { status: 0, detail: "The hub can't be reached." };
+export const UNREACHABLE: ProblemDetails = { status: 0, detail: "The hub can't be reached." };
 
-export function problemOf(error: unknown): Problem {
+export function problemOf(error: unknown): ProblemDetails {
   return error instanceof ProblemError ? error.problem : UNREACHABLE;
 }
 
@@ -45,7 +45,9 @@ export async function send(path: string, init: RequestInit = {}): Promise<Respon
   const { status } = response;
   const isProblem = response.headers.get('content-type')?.includes('problem+json');
   throw new ProblemError(
-    isProblem ? ((await response.json()) as Problem) : { status, detail: `The hub's address answers ${status}.` },
+    isProblem
+      ? ((await response.json()) as ProblemDetails)
+      : { status, detail: `The hub's address answers ${status}.` },
   );
 }
 
@@ -62,7 +64,7 @@ export async function askAll<Item>(path: string, init?: RequestInit): Promise<It
   const entries: Item[] = [];
   let after = '';
   for (let pages = 0; pages < PAGES.most; pages++) {
-    const { items, next } = await ask<Page<Item>>(`${path}?limit=${PAGES.entries}${after}`, init);
+    const { items, next } = await ask<ListPage<Item>>(`${path}?limit=${PAGES.entries}${after}`, init);
     entries.push(...items);
     if (next === undefined) break;
     after = `&after=${encodeURIComponent(next)}`;

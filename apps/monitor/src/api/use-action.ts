@@ -1,11 +1,11 @@
 import { useState } from 'react';
 import { problemOf } from './client.js';
-import type { Problem } from './types.js';
+import type { ProblemDetails } from './types.js';
 
 interface ActionState<Answer> {
   readonly isBusy: boolean;
   readonly answer?: Answer;
-  readonly problem?: Problem;
+  readonly problem?: ProblemDetails;
 }
 
 interface Action<Answer> extends ActionState<Answer> {

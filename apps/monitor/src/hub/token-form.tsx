@@ -1,11 +1,11 @@
 import { useState, type ReactNode } from 'react';
 import { dropToken, hasToken } from '../api/client.js';
-import type { Problem } from '../api/types.js';
+import type { ProblemDetails } from '../api/types.js';
 import { ProblemNotice } from '../ui/parts.js';
 import { keepDraft } from './draft.js';
 
 interface Props {
-  readonly problem?: Problem;
+  readonly problem?: ProblemDetails;
   readonly onSubmit: (token: string) => void;
 }
 

@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'react';
 import { api, ask, hasToken, keepToken, problemOf, UNREACHABLE } from '../api/client.js';
 import { readEvents, waitToRetry } from '../api/events.js';
-import type { OverviewAnswer, Problem, TokenAnswer } from '../api/types.js';
+import type { OverviewAnswer, ProblemDetails, TokenAnswer } from '../api/types.js';
 import { extendHistory } from './history.js';
 import type { Hub } from './hub.js';
 
@@ -9,7 +9,7 @@ const byName = new Intl.Collator('en', { numeric: true }).compare;
 
 export interface Connection {
   readonly status: 'connecting' | 'live' | 'locked' | 'unreachable';
-  readonly problem?: Problem;
+  readonly problem?: ProblemDetails;
   readonly hub?: Hub;
   readonly isPaused: boolean;
   readonly togglePause: () => void;
@@ -30,7 +30,7 @@ function needsToken(status: number): boolean {
   return status === 401 || (status === 403 && hasToken());
 }
 
-function withProblem({ hub }: FeedState, problem: Problem): FeedState {
+function withProblem({ hub }: FeedState, problem: ProblemDetails): FeedState {
   if (!needsToken(problem.status)) return { hub, status: 'unreachable', problem };
   return { hub, status: 'locked', problem: hasToken() ? problem : undefined };
 }
@@ -52,7 +52,7 @@ async function listen(stop: AbortSignal, update: Update): Promise<void> {
   await readEvents(api`network/overview`, stop, ({ event, data }) => {
     const content: unknown = JSON.parse(data);
     if (event === 'overview') update((state) => withOverview(state, content as OverviewAnswer, soleOwner));
-    if (event === 'problem') update((state) => withProblem(state, content as Problem));
+    if (event === 'problem') update((state) => withProblem(state, content as ProblemDetails));
   });
 }
 

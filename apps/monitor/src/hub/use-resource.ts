@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from 'react';
 import { ask, problemOf } from '../api/client.js';
-import type { Problem } from '../api/types.js';
+import type { ProblemDetails } from '../api/types.js';
 import { useHub } from './hub.js';
 
 /** Requests wait longer than a held key takes to repeat, so that running through a list doesn't fetch each entry. */
@@ -9,7 +9,7 @@ const SETTLING_MS = 60;
 interface Resource<Answer> {
   /** The last answer, which is kept while the hub can't be reached. */
   readonly answer?: Answer;
-  readonly problem?: Problem;
+  readonly problem?: ProblemDetails;
   readonly renew: () => void;
 }
 
@@ -23,7 +23,7 @@ export function useResource<Answer>(
   load: (path: string, init: RequestInit) => Promise<Answer> = ask,
 ): Resource<Answer> {
   const { updates } = useHub();
-  const [last, setLast] = useState<{ path?: string; answer?: Answer; problem?: Problem }>({});
+  const [last, setLast] = useState<{ path?: string; answer?: Answer; problem?: ProblemDetails }>({});
   const [renewals, setRenewals] = useState(0);
   const request = useRef<() => void>(undefined);
 

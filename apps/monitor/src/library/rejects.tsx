@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { api } from '../api/client.js';
-import type { Page, RejectAnswer } from '../api/types.js';
+import type { ListPage, RejectAnswer } from '../api/types.js';
 import { useResource } from '../hub/use-resource.js';
 import { formatTime } from '../ui/format.js';
 import { Card, Table, ProblemNotice } from '../ui/parts.js';
@@ -8,7 +8,10 @@ import { Card, Table, ProblemNotice } from '../ui/parts.js';
 const REJECTS_MAX = 100;
 
 export function Rejects({ stream }: { readonly stream: string }): ReactNode {
-  const { answer, problem } = useResource<Page<RejectAnswer>>(api`streams/${stream}/rejects?limit=${REJECTS_MAX}`, 5);
+  const { answer, problem } = useResource<ListPage<RejectAnswer>>(
+    api`streams/${stream}/rejects?limit=${REJECTS_MAX}`,
+    5,
+  );
   return (
     <Card title={`Set aside from ${stream}`}>
       <ProblemNotice problem={problem} />

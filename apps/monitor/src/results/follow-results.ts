@@ -1,6 +1,6 @@
 import { api, ask, problemOf } from '../api/client.js';
 import { readEvents, waitToRetry } from '../api/events.js';
-import type { Problem, SubscriptionAnswer } from '../api/types.js';
+import type { ProblemDetails, SubscriptionAnswer } from '../api/types.js';
 import { ResultRow } from './rows.js';
 
 const KEPT = { rows: 2000, characters: 8_000_000 };
@@ -10,7 +10,7 @@ const FLOOD_MS = 1000;
 /** Keeps a subscription's newest results. On a fast stream it skips ahead, which shows as a gap in their numbers. */
 export class ResultFollower {
   /** Why no more results come. It is undefined while they do, and after the stream's end. */
-  problem: Problem | undefined;
+  problem: ProblemDetails | undefined;
   #rows: readonly ResultRow[] = [];
   #arrivals: ResultRow[] = [];
   #position = 0;
@@ -41,7 +41,7 @@ export class ResultFollower {
   }
 
   /** Takes note of a problem, and returns whether following can go on after it. */
-  #survives(problem: Problem): boolean {
+  #survives(problem: ProblemDetails): boolean {
     this.#position = Math.max(this.#position, problem.oldest ?? 0);
     if (problem.status === 404 || problem.status === 422) this.problem = problem;
     // A subscription that has failed may be resumed.
@@ -59,7 +59,8 @@ export class ResultFollower {
     let burst = { startMs: 0, rows: 0, characters: 0 };
     const path = api`subscriptions/${this.id}/results?after=${this.#position}`;
     await readEvents(path, AbortSignal.any([stop, flood.signal]), ({ event, id, data }) => {
-      if (event !== undefined) return void (isOver = event === 'end' || !this.#survives(JSON.parse(data) as Problem));
+      if (event !== undefined)
+        return void (isOver = event === 'end' || !this.#survives(JSON.parse(data) as ProblemDetails));
       this.#position = Number(id);
       // Nobody asks for the rows while updates are paused, and the old ones must still go.
       if (this.#arrivals.push(new ResultRow(this.#position, data)) > KEPT.rows) this.rows();

@@ -2,7 +2,7 @@ import { geoEquirectangular, geoPath, geoTransform, type GeoStream } from 'd3-ge
 import { scaleLinear } from 'd3-scale';
 import { useId, useMemo, type ReactNode } from 'react';
 import { api } from '../api/client.js';
-import type { SkyBox, FootprintAnswer, SkyPosition } from '../api/types.js';
+import type { FootprintBox, FootprintAnswer, SkyPosition } from '../api/types.js';
 import { useResource } from '../hub/use-resource.js';
 import { Axes, type Scale } from '../ui/axes.js';
 import { useChoice } from '../ui/choice.js';
@@ -43,14 +43,14 @@ function drawOutlines(footprint: FootprintAnswer, centre: number, x: Scale, y: S
     .join('');
 }
 
-function drawBoxes(boxes: readonly SkyBox[], x: Scale, y: Scale): string {
+function drawBoxes(boxes: readonly FootprintBox[], x: Scale, y: Scale): string {
   return boxes
     .map((box) => `M${x(box.raFrom)} ${y(box.decFrom)}H${x(box.raTo)}V${y(box.decTo)}H${x(box.raFrom)}z`)
     .join('');
 }
 
 /** Adds copies of each box at 360° to either side, since the view's right ascensions may pass 0 or 360. */
-function withCopies(boxes: readonly SkyBox[]): SkyBox[] {
+function withCopies(boxes: readonly FootprintBox[]): FootprintBox[] {
   return boxes
     .map(unwrapped)
     .flatMap((box) => [-360, 0, 360].map((by) => ({ ...box, raFrom: box.raFrom + by, raTo: box.raTo + by })));

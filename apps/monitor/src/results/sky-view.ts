@@ -1,8 +1,8 @@
 import { geoArea, geoCircle, type GeoCircleGenerator } from 'd3-geo';
-import type { SkyBox, FootprintAnswer, SkyPosition } from '../api/types.js';
+import type { FootprintBox, FootprintAnswer, SkyPosition } from '../api/types.js';
 import type { Size } from '../ui/use-size.js';
 
-export const WHOLE_SKY: SkyBox = { raFrom: 0, raTo: 360, decFrom: -90, decTo: 90 };
+export const WHOLE_SKY: FootprintBox = { raFrom: 0, raTo: 360, decFrom: -90, decTo: 90 };
 /** The view's height around a single point. */
 const DEGREES_MIN = 0.001;
 const MARGIN = 1.08;
@@ -25,7 +25,7 @@ export function outlinesOf({ cones, polygons }: FootprintAnswer): Polygon[] {
 }
 
 /** Returns the same box with a `raTo` that is not below `raFrom`, even if it lies across 0. */
-export function unwrapped(box: SkyBox): SkyBox {
+export function unwrapped(box: FootprintBox): FootprintBox {
   return box.raTo < box.raFrom ? { ...box, raTo: box.raTo + 360 } : box;
 }
 
@@ -47,7 +47,7 @@ export function landmarksOf(footprint: FootprintAnswer): SkyPosition[] {
 }
 
 /** Turns each run of cells in a region's rows into a box. `view` is the part of the sky that the rows cover. */
-export function stripsOf(rows: readonly string[], view: SkyBox): SkyBox[] {
+export function stripsOf(rows: readonly string[], view: FootprintBox): FootprintBox[] {
   const width = (view.raTo - view.raFrom) / rows[0].length;
   const height = (view.decTo - view.decFrom) / rows.length;
   return rows.flatMap((row, i) =>
@@ -69,7 +69,7 @@ function raRangeOf(positions: readonly SkyPosition[]): [from: number, length: nu
 }
 
 /** Chooses a view that holds the positions, and in which cones look round. Its right ascensions may pass 0 or 360. */
-export function viewOf(positions: readonly SkyPosition[], { width, height }: Size): SkyBox {
+export function viewOf(positions: readonly SkyPosition[], { width, height }: Size): FootprintBox {
   if (positions.length === 0) return WHOLE_SKY;
   const [raFrom, raLength] = raRangeOf(positions);
   const decs = positions.map(({ dec }) => dec).sort((a, b) => a - b);

@@ -1,5 +1,5 @@
 import { useEffect, useState, useSyncExternalStore } from 'react';
-import type { Problem } from '../api/types.js';
+import type { ProblemDetails } from '../api/types.js';
 import { useHub } from '../hub/hub.js';
 import { ResultFollower } from './follow-results.js';
 import type { ResultRow } from './rows.js';
@@ -12,10 +12,10 @@ function onVisibilityChange(listener: () => void): () => void {
 }
 
 /** Follows a subscription's newest results, which stand still while updates are paused. `id` must not change. */
-export function useResults(id: string): { readonly rows: readonly ResultRow[]; readonly problem?: Problem } {
+export function useResults(id: string): { readonly rows: readonly ResultRow[]; readonly problem?: ProblemDetails } {
   const [follower] = useState(() => new ResultFollower(id));
   const [rows, setRows] = useState<readonly ResultRow[]>([]);
-  const [problem, setProblem] = useState<Problem>();
+  const [problem, setProblem] = useState<ProblemDetails>();
   const standsStill = useHub().isPaused && rows.length > 0;
   const isHidden = useSyncExternalStore(onVisibilityChange, () => document.hidden);
   useEffect(() => {

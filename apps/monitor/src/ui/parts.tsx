@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Problem } from '../api/types.js';
+import type { ProblemDetails } from '../api/types.js';
 
 /** The words that a badge colours, by the colour's class. */
 const TONES = Object.entries({
@@ -42,7 +42,7 @@ export function Empty({ title, children }: { readonly title: string; readonly ch
   );
 }
 
-export function ProblemNotice({ problem }: { readonly problem: Problem | undefined }): ReactNode {
+export function ProblemNotice({ problem }: { readonly problem: ProblemDetails | undefined }): ReactNode {
   if (!problem) return undefined;
   const { line, column, detail } = problem;
   return (
@@ -54,7 +54,7 @@ export function ProblemNotice({ problem }: { readonly problem: Problem | undefin
 }
 
 /** Stands in for an answer that has not come. */
-export function Pending({ problem }: { readonly problem: Problem | undefined }): ReactNode {
+export function Pending({ problem }: { readonly problem: ProblemDetails | undefined }): ReactNode {
   return problem ? <ProblemNotice problem={problem} /> : <p className="muted">Asking the hub…</p>;
 }
 

@@ -5,7 +5,7 @@ import { setDiagnostics, type Diagnostic } from '@codemirror/lint';
 import type { EditorState } from '@codemirror/state';
 import { EditorView, keymap, lineNumbers, placeholder } from '@codemirror/view';
 import { useEffect, useImperativeHandle, useRef, type ReactNode, type Ref } from 'react';
-import type { Problem } from '../api/types.js';
+import type { ProblemDetails } from '../api/types.js';
 import { queryLanguage } from '../languages/language.js';
 import { complete, type Vocabulary } from './completion.js';
 import { editorTheme } from './editor-theme.js';
@@ -19,14 +19,14 @@ interface Props {
   readonly ref: Ref<EditorHandle>;
   readonly initialText: string;
   /** The problem to mark, which must be about the present text. */
-  readonly problem?: Problem;
+  readonly problem?: ProblemDetails;
   readonly vocabulary: Vocabulary;
   readonly onChange: (text: string) => void;
   readonly onSubmit: () => void;
 }
 
 /** Marks the word at the problem's place, or the last character if the text ends too soon. */
-function diagnosticsOf(problem: Problem | undefined, { doc }: EditorState): Diagnostic[] {
+function diagnosticsOf(problem: ProblemDetails | undefined, { doc }: EditorState): Diagnostic[] {
   if (problem?.line === undefined) return [];
   const line = doc.line(Math.min(problem.line, doc.lines));
   const start = Math.min(line.from + (problem.column ?? 1) - 1, line.to);

@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'react';
 import { api, ask, problemOf } from '../api/client.js';
-import type { ExplanationAnswer, Problem } from '../api/types.js';
+import type { ExplanationAnswer, ProblemDetails } from '../api/types.js';
 import { useHub } from '../hub/hub.js';
 
 const TYPING_PAUSE_MS = 400;
@@ -15,7 +15,7 @@ export interface EditorRequest {
 export interface QueryCheck {
   /** The explanation of the last text that was valid. */
   readonly explanation?: ExplanationAnswer;
-  readonly problem?: Problem;
+  readonly problem?: ProblemDetails;
   readonly isCurrent: boolean;
 }
 

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { pollUntil } from '#common';
 import { PAUSE_TOKEN } from '#control';
-import type { Progress } from '#records';
+import type { MemberProgress } from '#records';
 import { groupOfMember, Metastore, publicIdOf, ReportCache } from '../store/index.js';
 import type { DeliveryRow, PipelineGroup, Snapshot, SourceRow } from '../store/index.js';
 import { mayFeed, maySubscribe } from './rules/grants.js';
@@ -21,7 +21,7 @@ function deliveriesPaused(before: Snapshot, after: Snapshot): DeliveryRow[] {
     .flatMap(({ id }) => after.deliveries.of(publicIdOf(id, after)));
 }
 
-function isStopped(progress: Progress | undefined): boolean {
+function isStopped(progress: MemberProgress | undefined): boolean {
   return progress?.isEnded || progress?.halt?.token === PAUSE_TOKEN;
 }
 

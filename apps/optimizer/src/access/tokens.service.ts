@@ -1,6 +1,6 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { hasExpired, isAdmin, Refusal } from '#control';
-import type { Grant, Grants, Page, PageRequest, TokenInfo } from '#control';
+import type { Grant, Grants, ListPage, PageRequest, TokenInfo } from '#control';
 import { pageOf } from '../common/index.js';
 import { Metastore, restartConnectors, TokenRow, type Snapshot } from '../store/index.js';
 import { EnforcementService, sourcesChanged } from './enforcement.service.js';
@@ -71,7 +71,7 @@ export class TokensService implements OnApplicationBootstrap {
     return this.#infoOf(findToken(id, snapshot), snapshot);
   }
 
-  async list(page: PageRequest): Promise<Page<TokenInfo>> {
+  async list(page: PageRequest): Promise<ListPage<TokenInfo>> {
     const snapshot = await this.metastore.snapshot();
     const byId = new Map(snapshot.tokens.map((row) => [row.id, row]));
     return pageOf(byId, page, (row) => this.#infoOf(row, snapshot));

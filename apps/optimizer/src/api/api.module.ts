@@ -8,7 +8,7 @@ import { ConnectorChecks } from './connectors/connector-checks.js';
 import { DeliveriesService } from './connectors/deliveries.service.js';
 import { SourcesService } from './connectors/sources.service.js';
 import { HubOverviewService } from './overview/hub-overview.service.js';
-import { NetworkStatusService } from './overview/network-status.service.js';
+import { NetworkInfoService } from './overview/network-info.service.js';
 import { AccessRequests } from './requests/access-requests.js';
 import { NetworkRequests } from './requests/network-requests.js';
 import { RequestsController } from './requests/requests.controller.js';
@@ -51,7 +51,7 @@ import { PluginAdminService } from './uploads/plugin-admin.service.js';
     DatasetsService,
     PluginAdminService,
     PlansService,
-    NetworkStatusService,
+    NetworkInfoService,
     HubOverviewService,
     Housekeeper,
   ],

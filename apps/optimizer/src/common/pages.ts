@@ -1,4 +1,4 @@
-import type { Page, PageRequest } from '#control';
+import type { ListPage, PageRequest } from '#control';
 import { MEGABYTE } from '#formats';
 
 export const MESSAGE_BYTES_MAX = 4 * MEGABYTE;
@@ -14,7 +14,7 @@ export function pageOf<Row, Item>(
   rows: Iterable<readonly [key: string, row: Row]>,
   { limit, after = '' }: PageRequest,
   itemOf: (row: Row) => Item,
-): Page<Item> {
+): ListPage<Item> {
   const rest = [...rows].filter(([key]) => key > after).sort(([a], [b]) => (a < b ? -1 : 1));
   const items = fitInMessage(rest.slice(0, limit).map(([, row]) => itemOf(row)));
   return { items, next: rest.length > items.length ? rest[items.length - 1][0] : undefined };

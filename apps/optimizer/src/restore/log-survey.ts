@@ -1,6 +1,6 @@
 import { Fenced } from '#common';
 import { splitSite, type Log } from '#log';
-import { standingOf, type Standing, type TaskStanding } from '#runtime';
+import { summarizeCheckpoint, type CheckpointSummary, type TaskSummary } from '#runtime';
 import type { SubscriptionRow } from '../store/index.js';
 
 /** How far a generation is raised, to get past hand-overs that were ordered but that no peer had made yet. */
@@ -11,7 +11,7 @@ const CLAIMS_AT_ONCE = 16;
 interface FencedCheckpoint {
   readonly generation: number;
   /** What a pipeline's checkpoint holds. It is undefined for a source or a delivery. */
-  readonly summary?: Standing;
+  readonly summary?: CheckpointSummary;
 }
 
 function isOfPipeline(checkpoint: string): boolean {
@@ -28,7 +28,7 @@ async function fence(log: Log, checkpoint: string, known: number): Promise<Fence
     try {
       const claim = await log.claim(checkpoint, known + step);
       await claim.release();
-      return { generation: known + step, summary: isOfPipeline(checkpoint) ? standingOf(claim) : undefined };
+      return { generation: known + step, summary: isOfPipeline(checkpoint) ? summarizeCheckpoint(claim) : undefined };
     } catch (error) {
       if (!(error instanceof Fenced)) throw error;
     }
@@ -38,7 +38,7 @@ async function fence(log: Log, checkpoint: string, known: number): Promise<Fence
 /** A subscription's or a segment's place in the checkpoints. */
 export interface CheckpointTrace {
   /** Its task in each partition. */
-  readonly tasks: TaskStanding[];
+  readonly tasks: TaskSummary[];
   /** How many of its results a merger has passed on. */
   readonly merged: number;
 }
@@ -46,7 +46,7 @@ export interface CheckpointTrace {
 /** What the log holds, which may be later than what a restored metastore knows. */
 export class LogSurvey {
   /** Each member's tasks, by partition. */
-  readonly #tasks = new Map<string, TaskStanding[]>();
+  readonly #tasks = new Map<string, TaskSummary[]>();
   readonly #merged = new Map<string, number>();
   /** By results topic, the last subscription that has taken it over from another. */
   readonly #successors = new Map<string, { id: string; serial: number }>();
@@ -104,7 +104,7 @@ export class LogSurvey {
     return summary !== undefined && (summary.tasks.has(id) || summary.horizon < serial);
   }
 
-  #note(id: string, partition: number, task: TaskStanding): void {
+  #note(id: string, partition: number, task: TaskSummary): void {
     const tasks = this.#tasks.get(id) ?? [];
     tasks[partition] = task;
     this.#tasks.set(id, tasks);

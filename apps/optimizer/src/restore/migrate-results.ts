@@ -1,15 +1,15 @@
 import { unpack } from 'msgpackr';
 import type { EntityManager } from 'typeorm';
 import { isOfResults, splitSite, type LastResults, type SitesLog } from '#log';
-import { encodeClosing, sumProgress, type Progress } from '#records';
+import { encodeClosing, sumProgress, type MemberProgress } from '#records';
 import { PipelineRow, RetiredTopicRow, SubscriptionRow } from '../store/index.js';
 
 /** What version 0.1.0 kept of a subscription in its pipeline's checkpoint, or in its merger's. */
 interface SavedCounts {
   readonly emitted: number;
-  readonly last?: Progress;
+  readonly last?: MemberProgress;
   readonly isClosed?: boolean;
-  readonly closings?: readonly Progress[];
+  readonly closings?: readonly MemberProgress[];
 }
 
 /** The sites, other than the hub's own, at which results are or may be stored. */

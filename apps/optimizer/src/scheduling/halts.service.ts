@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { pollUntil } from '#common';
 import { Refusal, type Caller } from '#control';
-import { sumProgress, type Progress } from '#records';
+import { sumProgress, type MemberProgress } from '#records';
 import { EnforcementService, viewOf } from '../access/index.js';
 import type { HaltPoint } from '../planning/index.js';
 import {
@@ -101,7 +101,7 @@ export class HaltsService {
     const byPipeline = group.pipelines.map((pipeline) => this.reports.progress(pipeline.id, id));
     if (byPipeline.some((report) => report?.isEnded)) throw closedForGood(name);
     if (byPipeline.some((report) => report?.halt?.token !== token)) return undefined;
-    const parts = byPipeline.slice(0, group.stream.settings.partitions) as Required<Progress>[];
+    const parts = byPipeline.slice(0, group.stream.settings.partitions) as Required<MemberProgress>[];
     const progress = sumProgress(parts);
     const merger = byPipeline.at(parts.length);
     if (merger && merger.emitted < progress.emitted) return undefined;

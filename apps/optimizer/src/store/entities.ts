@@ -9,7 +9,7 @@ import type {
   PlanOperator,
   PluginInfo,
   Privacy,
-  Source,
+  SourceDefinition,
   StreamSettings,
   SubscriptionRequest,
 } from '#control';
@@ -17,8 +17,8 @@ import type { UnitDeclaration } from '#formats';
 import type { TopicSpec } from '#log';
 import type { DatasetKind, DatasetName, ExpectedColumn, Query } from '#plan';
 import type { Flow, RouteEnd, Statistics } from '#planner';
-import type { Progress } from '#records';
-import type { Side, Succession } from '#runtime';
+import type { MemberProgress } from '#records';
+import type { SideInput, Succession } from '#runtime';
 
 @Entity('stream')
 export class StreamRow {
@@ -76,7 +76,7 @@ export interface EditOrigin {
   readonly serial: number;
   readonly firstResult: number;
   /** The summed progress of the queries before the present one. */
-  readonly progress: Progress;
+  readonly progress: MemberProgress;
   readonly columns: readonly ExpectedColumn[];
 }
 
@@ -89,7 +89,7 @@ export class SubscriptionRow {
   @Column('text') results!: string;
   /** Where it starts in each partition of its first stream. `sides` has its further streams. */
   @Column('json') starts!: number[];
-  @Column('json') sides!: Side[];
+  @Column('json') sides!: SideInput[];
   @Column('json', { nullable: true }) succession!: Succession | null;
   @Column('json') request!: SubscriptionRequest;
   /** The compiled query, and then its fallback if it has one. */
@@ -125,7 +125,7 @@ export class IdempotencyKeyRow {
 export class SourceRow {
   @PrimaryColumn('text') name!: string;
   @Column('text') pipeline!: string;
-  @Column('json') definition!: Source;
+  @Column('json') definition!: SourceDefinition;
   @Column('text', { nullable: true }) owner!: string | null;
 }
 

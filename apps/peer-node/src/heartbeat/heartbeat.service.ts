@@ -3,12 +3,12 @@ import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@
 import { asyncScheduler, interval, merge, Subject, Subscription, throttleTime } from 'rxjs';
 import { pollUntil, SharedCall } from '#common';
 import { OptimizerClient, residentBytes, type Heartbeat } from '#control';
-import { AssignmentsService } from '../assignments.service.js';
+import { AssignmentsService } from '../orders/assignments.service.js';
 import { PeerSettings } from '../peer-settings.js';
 import { PipelinesService } from '../pipelines/pipelines.service.js';
-import { PluginsService } from '../plugins.service.js';
+import { SandboxService } from '../plugins/sandbox.service.js';
 import { RemoteJobsService } from '../plugins/remote-jobs.service.js';
-import { ReportQueue } from '../report-queue.js';
+import { ReportQueue } from './report-queue.js';
 import { LoadMeter } from './load-meter.js';
 
 const HEARTBEAT_MS = 1000;
@@ -33,7 +33,7 @@ export class HeartbeatService implements OnApplicationBootstrap, OnModuleDestroy
   constructor(
     private readonly assignments: AssignmentsService,
     private readonly pipelines: PipelinesService,
-    private readonly plugins: PluginsService,
+    private readonly plugins: SandboxService,
     private readonly work: RemoteJobsService,
     private readonly optimizer: OptimizerClient,
     private readonly settings: PeerSettings,

@@ -1,6 +1,6 @@
 import { sinkTypeOf } from '#connectors';
 import { splitSite } from '#log';
-import type { DesiredConnector, DesiredPipeline } from '../assignments.service.js';
+import type { DesiredConnector, DesiredPipeline } from '../orders/assignments.service.js';
 
 /** Whether all of a connector's effects are in the log's transactions. */
 export function isTransactional({ spec }: DesiredConnector): boolean {

@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import type { OptimizerClient } from '#control';
 import { schemaLookupOf, type SchemaSource } from '#formats';
-import type { Job, Sandbox } from '#sandbox';
+import type { PluginJob, Sandbox } from '#sandbox';
 import type { RemoteJobsService } from '../plugins/remote-jobs.service.js';
 import type { PeerServices } from '../worker/protocol.js';
 
@@ -26,7 +26,11 @@ export function commonServices(
   owner: string | undefined,
 ): CommonServices {
   // The numbers arrive as a view of the whole message. They are copied, since they are passed on by their buffer.
-  const owned = ({ order, tape }: Job): Job => ({ order, owner, tape: { ...tape, numbers: tape.numbers.slice() } });
+  const owned = ({ order, tape }: PluginJob): PluginJob => ({
+    order,
+    owner,
+    tape: { ...tape, numbers: tape.numbers.slice() },
+  });
   return {
     noteFault: (member, stack) =>
       logger.error({ pipeline, member, err: { stack } }, 'a query failed, and waits to be resumed or edited'),

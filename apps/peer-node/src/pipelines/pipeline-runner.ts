@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { Logger } from 'pino';
 import { BackOff, ClaimLost, Fenced, PositionConflict, TopicEnded } from '#common';
-import type { DatasetSource, PipelineReport, RunReport } from '#control';
+import type { DatasetLocation, PipelineReport, RunReport } from '#control';
 import type { Log } from '#log';
 import { datasetsOf, keyOfDataset } from '#plan';
 import {
@@ -13,7 +13,7 @@ import {
   type Membership,
   type StepReport,
 } from '#runtime';
-import type { DesiredConnector, DesiredPipeline } from '../assignments.service.js';
+import type { DesiredConnector, DesiredPipeline } from '../orders/assignments.service.js';
 import type { ThreadOrders } from '../threads/orders-feed.js';
 import type { PipelineThreads, ThreadKind } from '../threads/pipeline-threads.js';
 import { ThreadRun } from '../threads/thread-run.js';
@@ -44,7 +44,7 @@ interface RunnerContext extends Pick<PipelineJob, 'folders' | 'hasSchemas'> {
 }
 
 /** The catalogues and regions that these members read. An isolated pipeline loads only those. */
-function datasetsFor({ members }: Membership, all: readonly DatasetSource[]): DatasetSource[] {
+function datasetsFor({ members }: Membership, all: readonly DatasetLocation[]): DatasetLocation[] {
   const queries = members.flatMap((member) => ('query' in member ? [member.query] : []));
   const fallbacks = members.flatMap((member) => ('fallback' in member ? (member.fallback ?? []) : []));
   const read = new Set(datasetsOf(...queries, ...fallbacks).map(keyOfDataset));

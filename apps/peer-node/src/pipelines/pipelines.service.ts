@@ -3,9 +3,14 @@ import { Subject } from 'rxjs';
 import { OptimizerClient, type ConnectorReport } from '#control';
 import { Log } from '#log';
 import type { ConnectorStatus } from '#runtime';
-import { AssignmentsService, sameEntries, type Desired, type DesiredConnector } from '../assignments.service.js';
+import {
+  AssignmentsService,
+  sameEntries,
+  type DesiredWork,
+  type DesiredConnector,
+} from '../orders/assignments.service.js';
 import { PeerSettings } from '../peer-settings.js';
-import { PluginsService } from '../plugins.service.js';
+import { SandboxService } from '../plugins/sandbox.service.js';
 import { RemoteJobsService } from '../plugins/remote-jobs.service.js';
 import { hostOf } from './connector-hosts.js';
 import { commonServices } from './peer-services.js';
@@ -29,7 +34,7 @@ function isSame(a: ClaimWork | undefined, b: ClaimWork): boolean {
 export class PipelinesService {
   /** Fires when there is something to report. */
   readonly news = new Subject<void>();
-  #desired: Desired = { pipelines: [], connectors: [] };
+  #desired: DesiredWork = { pipelines: [], connectors: [] };
   /** What each claim should run, and the runners that do so. Both are by the claim's id. */
   #claimed = new Map<string, PlannedClaim>();
   readonly #runners = new Map<string, PipelineRunner>();
@@ -42,7 +47,7 @@ export class PipelinesService {
   constructor(
     private readonly log: Log,
     private readonly optimizer: OptimizerClient,
-    private readonly plugins: PluginsService,
+    private readonly plugins: SandboxService,
     private readonly work: RemoteJobsService,
     private readonly settings: PeerSettings,
     assignments: AssignmentsService,
@@ -77,7 +82,7 @@ export class PipelinesService {
     await Promise.all(Array.from(this.#stopping, ({ finished }) => finished));
   }
 
-  #follow(desired: Desired): void {
+  #follow(desired: DesiredWork): void {
     if (this.#isClosed) return;
     this.#desired = desired;
     const generations = new Map(desired.connectors.map(({ id, generation }) => [id, generation]));

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { ConnectorReport, DatasetSource, DeliveryReports, PipelineReport, RunReport } from '#control';
+import type { ConnectorReport, DatasetLocation, DeliveryReports, PipelineReport, RunReport } from '#control';
 import { addTraffic, type Traffic } from '#plan';
 import { ProgressTable } from '#records';
 import type { ConnectorStatus, Membership, StepReport } from '#runtime';
@@ -13,7 +13,7 @@ export class QueryReports {
   readonly #unreported = new Set<string>();
   /** The position and the datasets of each pipeline, by its key. */
   readonly #positions = new Map<string, number | undefined>();
-  readonly #datasets = new Map<string, readonly DatasetSource[]>();
+  readonly #datasets = new Map<string, readonly DatasetLocation[]>();
 
   add(pipeline: string, { progress, marks, detached = [], traffic, itemsRead, busyMs, position }: StepReport): void {
     this.busyMs += busyMs;
@@ -24,7 +24,7 @@ export class QueryReports {
     for (const id of [...detached, ...progress.keys()]) this.#unreported.add(id);
   }
 
-  noteDatasets(pipeline: string, sources: readonly DatasetSource[]): void {
+  noteDatasets(pipeline: string, sources: readonly DatasetLocation[]): void {
     this.#datasets.set(pipeline, sources);
   }
 
@@ -46,7 +46,7 @@ export class QueryReports {
   }
 
   /** `ordered` lists the datasets that the queries should read. They are reported once no pipeline reads others. */
-  take(ordered: readonly DatasetSource[]): Omit<PipelineReport, keyof RunReport | 'load'> {
+  take(ordered: readonly DatasetLocation[]): Omit<PipelineReport, keyof RunReport | 'load'> {
     const progress = [...this.#unreported].flatMap((id) => {
       const latest = this.#progress.reported.get(id);
       return latest ? [[id, latest] as const] : [];
@@ -54,7 +54,7 @@ export class QueryReports {
     this.#unreported.clear();
     const positions = [...this.#positions.values()].filter((position) => position !== undefined);
     const read = [...this.#datasets.values()];
-    const isOutdated = (source: DatasetSource): boolean => !ordered.some((own) => isDeepStrictEqual(own, source));
+    const isOutdated = (source: DatasetLocation): boolean => !ordered.some((own) => isDeepStrictEqual(own, source));
     return {
       busyMs: this.busyMs,
       traffic: Object.fromEntries(this.#traffic),

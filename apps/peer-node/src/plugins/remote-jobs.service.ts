@@ -2,15 +2,15 @@ import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { lastValueFrom } from 'rxjs';
 import { WORK_PATTERN } from '#control';
-import type { Job, Reply } from '#sandbox';
+import type { PluginJob, JobReply } from '#sandbox';
 import { PeerSettings } from '../peer-settings.js';
-import { PluginsService } from '../plugins.service.js';
+import { SandboxService } from './sandbox.service.js';
 
 /** A job larger than this is not sent to another peer. */
 const MESSAGE_CHARACTERS_MAX = 4 * 2 ** 20;
 
 /** A job or a reply in the form that is sent, with its numbers as base64. */
-type Sent<Own extends Job | Reply> = Omit<Own, 'tape'> & {
+type Sent<Own extends PluginJob | JobReply> = Omit<Own, 'tape'> & {
   readonly tape: { readonly numbers: string; readonly others: string };
 };
 
@@ -20,17 +20,17 @@ export interface WorkMessage {
   readonly from: string;
   readonly to: string;
   readonly hash: string;
-  readonly job?: Sent<Job>;
-  readonly reply?: Sent<Reply>;
+  readonly job?: Sent<PluginJob>;
+  readonly reply?: Sent<JobReply>;
 }
 
-function sent<Own extends Job | Reply>(own: Own): Sent<Own> {
+function sent<Own extends PluginJob | JobReply>(own: Own): Sent<Own> {
   const { numbers, others } = own.tape;
   if (numbers.byteLength + others.length > MESSAGE_CHARACTERS_MAX) throw new Error('it is too large for a message');
   return { ...own, tape: { numbers: Buffer.from(numbers.buffer).toString('base64'), others } };
 }
 
-function received<Own extends Job | Reply>(own: Sent<Own>): Own {
+function received<Own extends PluginJob | JobReply>(own: Sent<Own>): Own {
   const numbers = new Float64Array(new Uint8Array(Buffer.from(own.tape.numbers, 'base64')).buffer);
   return { ...own, tape: { numbers, others: own.tape.others } } as Own;
 }
@@ -40,10 +40,10 @@ function received<Own extends Job | Reply>(own: Sent<Own>): Own {
 export class RemoteJobsService {
   /** The peers that can help, as the optimizer last listed them. */
   peers: readonly string[] = [];
-  readonly #waiting = new Map<string, (reply?: Sent<Reply>) => void>();
+  readonly #waiting = new Map<string, (reply?: Sent<JobReply>) => void>();
 
   constructor(
-    private readonly plugins: PluginsService,
+    private readonly plugins: SandboxService,
     private readonly settings: PeerSettings,
   ) {}
 
@@ -64,10 +64,10 @@ export class RemoteJobsService {
   }
 
   /** Has another peer run a job. Rejects if it doesn't answer in time. */
-  async delegate(to: string, hash: string, job: Job, patienceMs: number): Promise<Reply> {
+  async delegate(to: string, hash: string, job: PluginJob, patienceMs: number): Promise<JobReply> {
     const message = { id: randomUUID(), from: this.settings.id, to, hash, job: sent(job) };
     let timer: NodeJS.Timeout | undefined;
-    const reply = await new Promise<Sent<Reply> | undefined>((resolve) => {
+    const reply = await new Promise<Sent<JobReply> | undefined>((resolve) => {
       timer = setTimeout(() => resolve(undefined), patienceMs);
       this.#waiting.set(message.id, resolve);
       void this.#send(message);

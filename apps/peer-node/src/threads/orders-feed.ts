@@ -1,5 +1,5 @@
 import { EventEmitter, once } from 'node:events';
-import type { ConnectorSpec, DatasetSource } from '#control';
+import type { ConnectorSpec, DatasetLocation } from '#control';
 import type { ConnectorAssignment, Membership } from '#runtime';
 import type { OrdersChange } from '../worker/protocol.js';
 
@@ -9,7 +9,7 @@ const MEMBERS_PER_CHANGE = 1000;
 /** What one pipeline is to run. */
 export interface ThreadOrders {
   readonly membership: Membership;
-  readonly datasets: readonly DatasetSource[];
+  readonly datasets: readonly DatasetLocation[];
   readonly connectors: readonly ConnectorAssignment<ConnectorSpec>[];
 }
 

@@ -1,7 +1,7 @@
 import { pause } from '#common';
-import { loadDataset, type DatasetSource } from '#control';
+import { loadDataset, type DatasetLocation } from '#control';
 import type { LogReader } from '#log';
-import { Datasets, type Dataset } from '#operators';
+import { Datasets, type LoadedDataset } from '#operators';
 
 const RETRY_MS = 1000;
 
@@ -9,13 +9,13 @@ const RETRY_MS = 1000;
 export interface DatasetUser {
   onLoad(): void;
   /** Is called once for each version whose first loading fails. */
-  onFailure(source: DatasetSource, reason: string): void;
+  onFailure(source: DatasetLocation, reason: string): void;
 }
 
 interface CachedDataset {
   readonly stop: AbortController;
   readonly users: Set<DatasetUser>;
-  dataset?: Dataset;
+  dataset?: LoadedDataset;
 }
 
 /** Holds the catalogues and regions that one thread's pipelines read, and loads them from the log in the background. */
@@ -26,7 +26,7 @@ export class DatasetCache {
   constructor(private readonly log: LogReader) {}
 
   /** Sets what a user needs, and returns it, or undefined while some is loading. What was returned stays usable. */
-  use(user: DatasetUser, sources: readonly DatasetSource[]): Datasets | undefined {
+  use(user: DatasetUser, sources: readonly DatasetLocation[]): Datasets | undefined {
     const topics = new Set(sources.map(({ topic }) => topic));
     for (const [topic, { stop, users }] of this.#held) {
       if (!topics.has(topic)) users.delete(user);
@@ -40,14 +40,14 @@ export class DatasetCache {
     return entries.length === sources.length ? new Datasets(entries) : undefined;
   }
 
-  #startLoading(source: DatasetSource): CachedDataset {
+  #startLoading(source: DatasetLocation): CachedDataset {
     const holding = { stop: new AbortController(), users: new Set<DatasetUser>() };
     this.#held.set(source.topic, holding);
     void this.#loadPersistently(source, holding);
     return holding;
   }
 
-  async #loadPersistently(source: DatasetSource, holding: CachedDataset): Promise<void> {
+  async #loadPersistently(source: DatasetLocation, holding: CachedDataset): Promise<void> {
     const { signal } = holding.stop;
     for (let attempt = 1; !signal.aborted && !holding.dataset; attempt++) {
       try {

@@ -1,4 +1,4 @@
-import type { ConnectorSpec, DatasetSource } from '#control';
+import type { ConnectorSpec, DatasetLocation } from '#control';
 import type { Datasets } from '#operators';
 import { withSharedParts, type ConnectorAssignment, type Member, type PipelineOrders, type Routes } from '#runtime';
 import type { DatasetCache, DatasetUser } from './dataset-cache.js';
@@ -6,7 +6,7 @@ import type { OrdersChange } from './protocol.js';
 
 export interface LoadedOrders extends PipelineOrders<ConnectorSpec> {
   /** The versions from which the membership's `datasets` were loaded. */
-  readonly sources: readonly DatasetSource[];
+  readonly sources: readonly DatasetLocation[];
 }
 
 /** A thread's copy of a pipeline's orders. While new orders wait for a catalogue or region, the former ones hold. */
@@ -71,7 +71,7 @@ export class OrdersCopy implements DatasetUser {
   }
 
   /** Returns the same object for as long as the sources are the same, so that its indexes are kept. */
-  #datasetsOf(sources: readonly DatasetSource[]): Datasets | undefined {
+  #datasetsOf(sources: readonly DatasetLocation[]): Datasets | undefined {
     const key = JSON.stringify(sources);
     const datasets = this.cache.use(this, sources);
     if (datasets && this.#loaded?.key !== key) this.#loaded = { key, datasets };

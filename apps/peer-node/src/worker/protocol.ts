@@ -1,5 +1,5 @@
 import { LOG_ERRORS, NewerFormat } from '#common';
-import { Refusal, type ConnectorSpec, type DatasetSource, type RequestOf } from '#control';
+import { Refusal, type ConnectorSpec, type DatasetLocation, type RequestOf } from '#control';
 import { InputError, SchemaSourceError, type SchemaLookup, type UnitDeclaration } from '#formats';
 import type {
   Assignment,
@@ -10,7 +10,7 @@ import type {
   PipelineServices,
   Routes,
 } from '#runtime';
-import type { Job, Reply } from '#sandbox';
+import type { PluginJob, JobReply } from '#sandbox';
 import type { Remote } from '#threads';
 
 export const PIPELINE_ERRORS = [...LOG_ERRORS, NewerFormat, Refusal, SchemaSourceError, InputError];
@@ -33,7 +33,7 @@ export interface OrdersChange extends Pick<Membership, 'halts' | 'horizon' | 'mo
   readonly isPartial: boolean;
   /** Absent if the routes are unchanged. */
   readonly routes?: Routes;
-  readonly datasets: readonly DatasetSource[];
+  readonly datasets: readonly DatasetLocation[];
   /** All the pipeline's connectors. A connector's spec is absent if it is unchanged. */
   readonly connectors: readonly ConnectorAssignment<ConnectorSpec | undefined>[];
 }
@@ -44,15 +44,15 @@ export interface PeerServices extends Omit<PipelineServices, 'loadMembers'> {
   /** Waits until the orders change. Returns undefined once the signal is aborted. */
   nextChange(signal: AbortSignal): Promise<OrdersChange | undefined>;
   /** Reports the catalogues and regions that the pipeline's steps read from here on. */
-  noteDatasets(sources: readonly DatasetSource[]): void;
+  noteDatasets(sources: readonly DatasetLocation[]): void;
   /** Logs an exception in a member's work. */
   noteFault(member: string, stack: string): void;
   /** Logs that a catalogue or region can't be loaded for now. */
-  noteLoadFailure(source: DatasetSource, reason: string): void;
+  noteLoadFailure(source: DatasetLocation, reason: string): void;
   /** `workerId` names the worker that holds an operator's state. */
-  runPlugin(hash: string, job: Job, workerId?: number): Promise<{ reply: Reply; workerId?: number }>;
+  runPlugin(hash: string, job: PluginJob, workerId?: number): Promise<{ reply: JobReply; workerId?: number }>;
   pluginCapacity(hash: string): { workers: number; peers: readonly string[] };
-  delegatePlugin(peer: string, hash: string, job: Job, patienceMs: number): Promise<Reply>;
+  delegatePlugin(peer: string, hash: string, job: PluginJob, patienceMs: number): Promise<JobReply>;
   settleUnits(request: RequestOf<'settleUnits'>): Promise<UnitDeclaration[]>;
   lookUpSchema: SchemaLookup;
 }

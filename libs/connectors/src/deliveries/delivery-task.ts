@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import { Expired } from '#common';
 import type { DeliveryAction, DeliverySpec, DeliveryStats } from '#control';
 import { EVERYTHING, NOTHING } from '#formats';
-import type { LogRecord, Reading } from '#log';
+import type { LogRecord, LogReadResult } from '#log';
 import { DoubtfulRefusal, Undeliverable, type SendFailure } from '#notify';
 import { isDamaged, joinPackets, sliceResults } from '#records';
 import type { Checkpoint, ConnectorContext } from '#runtime';
@@ -135,7 +135,7 @@ export class DeliveryTask {
   }
 
   /** Waits for results, but no longer than until a digest, a notice or a resending is due. */
-  async #read(): Promise<Reading> {
+  async #read(): Promise<LogReadResult> {
     const progress = this.#uncommitted;
     const enough = new AbortController();
     const noticeMs = this.#writesNotices && this.#throttle.state.heldBack ? this.#throttle.endMs : Infinity;

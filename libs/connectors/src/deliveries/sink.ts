@@ -1,5 +1,5 @@
 import type { Batch } from '#batch';
-import type { Delivery, DeliverySpec, Shown } from '#control';
+import type { Delivery, DeliverySpec, RedactedDefinition } from '#control';
 import type { SendFailure } from '#notify';
 import type { Checkpoint } from '#runtime';
 import type { PathReader } from '../shared/path-reader.js';
@@ -65,7 +65,7 @@ export interface SinkContext {
 export interface SinkType<Own extends Delivery> {
   open(delivery: Own, context: SinkContext): Sink;
   /** Returns the definition as the REST API and the audit log may show it. */
-  withoutSecrets(delivery: Own): Shown;
+  withoutSecrets(delivery: Own): RedactedDefinition;
   /** Set if the sink sends only through `checkpoint.publish`, so that it can share the commit of its queries. */
   readonly isTransactional?: boolean;
 }

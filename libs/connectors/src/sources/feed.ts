@@ -1,5 +1,5 @@
-import type { Shown, Source } from '#control';
-import type { AdmitUnits, MessageSettings, Part, ReadOptions, SchemaSource } from '#formats';
+import type { RedactedDefinition, SourceDefinition } from '#control';
+import type { AdmitUnits, MessageSettings, ParsedPart, ReadOptions, SchemaSource } from '#formats';
 import type { Checkpoint } from '#runtime';
 import type { Reject } from '#records';
 import type { Reach } from '../shared/reach.js';
@@ -9,7 +9,7 @@ export type Fault = Pick<Reject, 'position' | 'reason' | 'bytes'>;
 
 /** What a feed brings at one time. It is committed together with the entries that the feed has set until then. */
 export interface SourceBatch {
-  readonly parts?: readonly Part[];
+  readonly parts?: readonly ParsedPart[];
   /** The number of rows at the start of the first part that were brought earlier, and are left out. */
   readonly skipped?: number;
   readonly faults?: readonly Fault[];
@@ -37,11 +37,11 @@ export interface PeerContext {
 }
 
 /** A kind of source. Each is listed in `source-types.ts`. */
-export interface SourceType<Own extends Source> {
+export interface SourceType<Own extends SourceDefinition> {
   /** Yields source batches from the checkpoint's place on. If it throws, it is started again from the last commit. */
   feed(source: Own, context: FeedContext, peer: PeerContext): AsyncIterable<SourceBatch>;
   /** Says how the input is parsed, and whether the stream ends when the feed does. */
   settings(source: Own): { readonly read?: ReadOptions; readonly registry?: string; readonly end?: boolean };
   /** Returns the definition as the REST API may show it. */
-  withoutSecrets(source: Own): Shown;
+  withoutSecrets(source: Own): RedactedDefinition;
 }

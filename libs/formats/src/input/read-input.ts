@@ -6,7 +6,7 @@ import type { SchemaSource } from '../formats/avro/schema-source.js';
 import { asUtf8, declaredEncoding, encodingOf } from '../reading/encoding.js';
 import { InputError } from '../reading/input-error.js';
 import type { Document } from '../reading/parser.js';
-import { CHUNK_BYTES, type Part } from '../reading/part.js';
+import { CHUNK_BYTES, type ParsedPart } from '../reading/part.js';
 import type { ReaderSettings } from '../reading/reader.js';
 import type { FieldChoice } from '../reading/wanted.js';
 import type { DeclaredSchema } from '../schemas/declared-schema.js';
@@ -16,7 +16,7 @@ import { inputFormat, isGzipped, OPENING_BYTES_MAX, recognizeFormat } from './in
 import { partWithValueOptions, withValueOptions } from './value-options.js';
 
 /** The bytes of a file, request or message, with the settings for reading them. */
-export interface Input extends Omit<ReaderSettings, 'schema' | 'itemName'> {
+export interface RawInput extends Omit<ReaderSettings, 'schema' | 'itemName'> {
   readonly chunks: AsyncIterable<Buffer>;
   /** Finds the schemas of Confluent-framed Avro. */
   readonly schemas?: SchemaSource;
@@ -59,7 +59,7 @@ async function peek(chunks: AsyncIterable<Buffer>): Promise<[opening: Buffer, ch
   return [opening, again()];
 }
 
-async function* unzipped(input: Input): AsyncGenerator<Buffer, void> {
+async function* unzipped(input: RawInput): AsyncGenerator<Buffer, void> {
   const [opening, chunks] = await peek(input.chunks);
   if (!isGzipped(opening)) return void (yield* chunks);
   try {
@@ -71,7 +71,7 @@ async function* unzipped(input: Input): AsyncGenerator<Buffer, void> {
   }
 }
 
-async function* counted(chunks: AsyncIterable<Buffer>, { onBytes, beforeChunk }: Input): AsyncGenerator<Buffer> {
+async function* counted(chunks: AsyncIterable<Buffer>, { onBytes, beforeChunk }: RawInput): AsyncGenerator<Buffer> {
   for await (const chunk of chunks) {
     onBytes?.(chunk.length);
     if (beforeChunk) await beforeChunk();
@@ -80,13 +80,13 @@ async function* counted(chunks: AsyncIterable<Buffer>, { onBytes, beforeChunk }:
 }
 
 /** Returns the encoding of a text that must be converted to UTF-8. The option outweighs an XML declaration. */
-function otherEncodingOf({ source, options = {} }: Input, opening: Buffer): string | undefined {
+function otherEncodingOf({ source, options = {} }: RawInput, opening: Buffer): string | undefined {
   const label = options.encoding ?? declaredEncoding(opening, source);
   if (label === undefined || encodingOf(label) === 'utf-8') return undefined;
   return inputFormat(recognizeFormat(source, opening, options.format), source).isBinary ? undefined : label;
 }
 
-async function* readAsItIs(input: Input, itemName?: string): AsyncGenerator<Part> {
+async function* readAsItIs(input: RawInput, itemName?: string): AsyncGenerator<ParsedPart> {
   const { source, options = {} } = input;
   const schema = input.schema?.fields;
   const written = await peek(unzipped(input));
@@ -100,7 +100,7 @@ async function* readAsItIs(input: Input, itemName?: string): AsyncGenerator<Part
   for await (const part of parts) yield partWithValueOptions(part, options);
 }
 
-function readInLayout(input: Input): AsyncGenerator<Part> {
+function readInLayout(input: RawInput): AsyncGenerator<ParsedPart> {
   const layout = input.schema?.layout;
   if (!layout) return readAsItIs(input);
   // `credit` is the bytes that were read but not yet stored, so that only their growth is counted a second time.
@@ -121,7 +121,7 @@ function readInLayout(input: Input): AsyncGenerator<Part> {
 }
 
 /** Streams an input of any size, gzipped or not. Throws an InputError after yielding the items before the fault. */
-export function readInput(input: Input): AsyncGenerator<Part> {
+export function readInput(input: RawInput): AsyncGenerator<ParsedPart> {
   const parts = readInLayout(input);
   return input.admitUnits ? admitted(parts, input.source, input.admitUnits) : parts;
 }

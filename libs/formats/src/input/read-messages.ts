@@ -2,11 +2,11 @@ import { setImmediate } from 'node:timers/promises';
 import { SchemaSourceError } from '../formats/avro/schema-source.js';
 import { MEGABYTE } from '../limits.js';
 import { InputError } from '../reading/input-error.js';
-import type { Part } from '../reading/part.js';
+import type { ParsedPart } from '../reading/part.js';
 import type { ReadOptions } from '../reading/read-options.js';
 import { isGzipped, recognizeFormat } from './input-formats.js';
 import { asLines, looksLikeObject, type ByteSpan } from './object-lines.js';
-import { readInput, type Input } from './read-input.js';
+import { readInput, type RawInput } from './read-input.js';
 
 const SOURCE = 'the message';
 const MESSAGE_BYTES_MAX = 256 * MEGABYTE;
@@ -17,10 +17,10 @@ const UNCOPIED_BYTES = 16 * 1024;
 /** The time that reading may take before it yields to commits and heartbeats. */
 const TURN_MS = 2;
 
-export type MessageSettings = Pick<Input, 'options' | 'schema' | 'schemas' | 'wanted' | 'admitUnits'>;
+export type MessageSettings = Pick<RawInput, 'options' | 'schema' | 'schemas' | 'wanted' | 'admitUnits'>;
 
 interface ReadMessages {
-  readonly parts: Part[];
+  readonly parts: ParsedPart[];
   /** Why a message can't be read, by its index. The parts have no item of such a message. */
   readonly faults: Map<number, string>;
 }
@@ -51,7 +51,7 @@ function sharingOf(message: ByteSpan, { format: given, encoding }: ReadOptions =
   return formatOf(bytesOf(message), given) === 'avro' ? 'avro' : undefined;
 }
 
-async function readWhole(pieces: readonly Buffer[], settings: MessageSettings): Promise<Part[]> {
+async function readWhole(pieces: readonly Buffer[], settings: MessageSettings): Promise<ParsedPart[]> {
   let size = 0;
   const onBytes = (count: number): void => {
     if ((size += count) > MESSAGE_BYTES_MAX)
@@ -62,7 +62,7 @@ async function readWhole(pieces: readonly Buffer[], settings: MessageSettings): 
   })();
   const options = { item: 'root', ...settings.options } as const;
   const pageBytes = pieces.reduce((sum, { length }) => sum + length, 0);
-  const parts: Part[] = [];
+  const parts: ParsedPart[] = [];
   for await (const part of readInput({ ...settings, options, source: SOURCE, chunks, pageBytes, onBytes }))
     if (part.batch.length > 0) parts.push(part);
   if (parts.length === 0) throw new InputError('it holds no item.', { source: SOURCE });
@@ -76,14 +76,14 @@ function faultOf(error: unknown): string {
 }
 
 /** Reads JSON messages as lines. Those also serve as the document, unless items are left out or converted. */
-async function readObjects(messages: readonly ByteSpan[], settings: MessageSettings): Promise<Part[]> {
+async function readObjects(messages: readonly ByteSpan[], settings: MessageSettings): Promise<ParsedPart[]> {
   const bytes = asLines(messages);
   const format = settings.options?.format ?? 'json';
   const parts = await readWhole([bytes], { ...settings, options: { ...settings.options, format } });
   if (parts.length > 1 || settings.schema?.layout) return parts;
   const [part] = parts;
   const count = part.batch.length;
-  const documents: Part['documents'] = (choice) => {
+  const documents: ParsedPart['documents'] = (choice) => {
     if ((choice?.rows?.length ?? count) < count || choice?.itemsMax !== undefined) return part.documents(choice);
     const [{ options }] = part.documents({ rows: [0] });
     return [{ options: { ...options, format }, bytes, count }];
@@ -92,7 +92,10 @@ async function readObjects(messages: readonly ByteSpan[], settings: MessageSetti
 }
 
 /** Reads Avro messages as one input. Returns undefined unless each message turns out to be exactly one item. */
-async function readRecords(messages: readonly ByteSpan[], settings: MessageSettings): Promise<Part[] | undefined> {
+async function readRecords(
+  messages: readonly ByteSpan[],
+  settings: MessageSettings,
+): Promise<ParsedPart[] | undefined> {
   const expected = messages.map(bytesOf);
   const options = { ...settings.options, format: 'avro' } as const;
   const areLarge = expected.every(({ length }) => length >= UNCOPIED_BYTES);

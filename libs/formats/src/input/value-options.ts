@@ -1,5 +1,5 @@
-import { Batch, shapeOf, type Field, type Origin, type Outline } from '#batch';
-import type { Part } from '../reading/part.js';
+import { Batch, shapeOf, type Field, type PacketOrigin, type Outline } from '#batch';
+import type { ParsedPart } from '../reading/part.js';
 import type { ReadOptions } from '../reading/read-options.js';
 import { maskSentinels } from './sentinels.js';
 
@@ -21,8 +21,8 @@ function withoutIgnored<Node extends Outline | Field>(node: Node, options: Value
   };
 }
 
-function originWith({ packets, indexes }: Origin, added: ValueOptions): Origin {
-  const document: Origin['packets']['document'] = (chosen) => {
+function originWith({ packets, indexes }: PacketOrigin, added: ValueOptions): PacketOrigin {
+  const document: PacketOrigin['packets']['document'] = (chosen) => {
     const { options, bytes } = packets.document(chosen);
     return { options: { ...options, ...added }, bytes };
   };
@@ -39,7 +39,7 @@ export function withValueOptions(batch: Batch, readOptions: ReadOptions): Batch 
   return new Batch(cells, changed, shapeIds, bases, locate, batch.origin && originWith(batch.origin, options));
 }
 
-export function partWithValueOptions(part: Part, readOptions: ReadOptions): Part {
+export function partWithValueOptions(part: ParsedPart, readOptions: ReadOptions): ParsedPart {
   const options = valueOptionsOf(readOptions);
   if (!options) return part;
   const ignores = options.units ?? options.frames;

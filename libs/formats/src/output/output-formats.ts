@@ -1,7 +1,7 @@
 import type { ResultLayout } from '#plan';
 import { FORMATS } from '../format-list.js';
 import type { WriteSupport } from '../format.js';
-import type { Writer, WriterOptions } from '../writing/writer.js';
+import type { FormatWriter, WriterOptions } from '../writing/writer.js';
 import { decodingPackets } from './packet-writing.js';
 
 type Name = keyof typeof FORMATS;
@@ -32,7 +32,7 @@ export function canBeLive(format: OutputFormat): boolean {
   return !writingOf(format).needsCount;
 }
 
-export function createWriter(format: OutputFormat, layout: ResultLayout, options: WriterOptions): Writer {
+export function createWriter(format: OutputFormat, layout: ResultLayout, options: WriterOptions): FormatWriter {
   const writer = writingOf(format).create(layout, { ...options, isLive: options.isLive && canBeLive(format) });
   return format === 'tar' ? writer : decodingPackets(writer, !isBinary(format));
 }

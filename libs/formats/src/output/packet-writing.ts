@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Batch, Origin } from '#batch';
+import type { Batch, PacketOrigin } from '#batch';
 import { decodeBundle } from '../formats/avro/bundle.js';
 import type { Packet, PacketWriter } from '../formats/avro/packet.js';
 import { decodeDocument } from '../input/read-input.js';
 import type { Document } from '../reading/parser.js';
 import { withShortFloats } from '../writing/short-floats.js';
-import type { Writer } from '../writing/writer.js';
+import type { FormatWriter } from '../writing/writer.js';
 
 /** Whether the record's item has just its Avro fields. It doesn't if the schema is annotated or has no fields. */
 function isPlain({ envelope: { schema } }: Packet): boolean {
@@ -13,7 +13,7 @@ function isPlain({ envelope: { schema } }: Packet): boolean {
 }
 
 /** Returns the rows' packets as one document. If rows repeat packets, each gets its own, which bounds the size. */
-function documentsOf({ packets, indexes }: Origin, length: number): Document[] {
+function documentsOf({ packets, indexes }: PacketOrigin, length: number): Document[] {
   const rows = Array.from(indexes ?? Array(length).keys());
   return new Set(rows).size === length ? [packets.document(rows)] : rows.map((row) => packets.document([row]));
 }
@@ -22,7 +22,7 @@ function documentsOf({ packets, indexes }: Origin, length: number): Document[] {
  * Queries hand on whole Avro records without decoding them. This wraps a writer so that it takes such results, straight
  * from their bytes if it can, and else as items. A writer of text also gets its 32-bit floats shortened.
  */
-export function decodingPackets(writer: PacketWriter, isText: boolean): Writer {
+export function decodingPackets(writer: PacketWriter, isText: boolean): FormatWriter {
   const writeItems = (items: Batch): Buffer => writer.write(isText ? withShortFloats(items) : items);
   const writeDocument = (document: Document): Buffer => {
     const packets = isDeepStrictEqual(document.options, { format: 'avro' }) ? decodeBundle(document.bytes) : undefined;

@@ -5,7 +5,7 @@ import { withDateOrder } from './date-order.js';
 import { InputError } from './input-error.js';
 import { InputPage, type PageStart } from './page.js';
 import type { Parser } from './parser.js';
-import { inGroups, type Part } from './part.js';
+import { inGroups, type ParsedPart } from './part.js';
 import type { ReadOptions } from './read-options.js';
 import type { FormatReader, ReaderSettings } from './reader.js';
 import { SchemaCheck } from './schema-check.js';
@@ -22,7 +22,7 @@ function* documentsOf(
   parser: Parser,
   rows: readonly number[],
   itemsMax?: number,
-): ReturnType<Part['documents']> {
+): ReturnType<ParsedPart['documents']> {
   const items = rows.map((row) => page.item(row));
   for (const group of inGroups(items, (item) => parser.sizeOf?.(item) ?? item.length, itemsMax))
     yield { ...parser.frame(group), count: group.length };
@@ -58,7 +58,7 @@ class PageDecoder {
   }
 
   /** Like `push`, but cuts the chunk into small pages while the input has many shapes. */
-  *feed(chunk: Buffer): Generator<Part> {
+  *feed(chunk: Buffer): Generator<ParsedPart> {
     let rest = chunk;
     for (; this.#hasManyShapes && rest.length > MANY_SHAPES.pageBytes; rest = rest.subarray(MANY_SHAPES.pageBytes))
       yield* this.push(rest.subarray(0, MANY_SHAPES.pageBytes));
@@ -66,7 +66,7 @@ class PageDecoder {
   }
 
   /** Parses a page once there are enough bytes. At a fault, it yields the items before it and throws an InputError. */
-  *push(chunk: Buffer, isLast = false): Generator<Part> {
+  *push(chunk: Buffer, isLast = false): Generator<ParsedPart> {
     this.#chunks.push(chunk);
     this.#size += chunk.length;
     if (!isLast && this.#size < Math.max(this.#awaited, this.settings.pageBytes ?? 0)) return;
@@ -78,7 +78,7 @@ class PageDecoder {
     }
   }
 
-  *#allowedPart(page: InputPage): Generator<Part> {
+  *#allowedPart(page: InputPage): Generator<ParsedPart> {
     const { parser } = this;
     const schema = this.settings.schema ?? parser.schema;
     const found = withPackets(page, parser);

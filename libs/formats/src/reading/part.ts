@@ -14,7 +14,7 @@ export function isEnough(count: number, bytes: number, usualBytes = CHUNK_BYTES)
 }
 
 /** What a reader yields for each page of its input: the items as a batch, and a way to store them. */
-export interface Part {
+export interface ParsedPart {
   readonly batch: Batch;
   /** All paths that the items can have, if the reader may omit unwanted fields. One schema always gives one object. */
   readonly fields?: readonly Field[];

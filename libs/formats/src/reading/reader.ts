@@ -1,6 +1,6 @@
 import type { Batch, Field } from '#batch';
 import type { Document } from './parser.js';
-import type { Part } from './part.js';
+import type { ParsedPart } from './part.js';
 import type { ReadOptions } from './read-options.js';
 import type { FieldChoice, Wanted } from './wanted.js';
 
@@ -22,7 +22,7 @@ export interface ReaderSettings {
 
 export interface FormatReader {
   /** Parses an input. At a fault, it yields the items before the fault and then throws an InputError. */
-  read(chunks: AsyncIterable<Buffer>, settings: ReaderSettings): AsyncIterable<Part>;
+  read(chunks: AsyncIterable<Buffer>, settings: ReaderSettings): AsyncIterable<ParsedPart>;
   /** Parses a document that came from one of this reader's parts. */
   decode(document: Document, source: string, choice?: FieldChoice): Batch;
 }

@@ -60,7 +60,7 @@ function isDouble(leaf: Shape): boolean {
 }
 
 /** Takes results apart into columns, and learns what each column is like. */
-export class ColumnCollector {
+export class TableCollector {
   readonly order: ColumnOrder;
   /** The number of rows in all chunks so far. */
   rowCount = 0;

@@ -1,9 +1,9 @@
 import type { Batch } from '#batch';
 import { VALUE_ELEMENT, type ExpectedColumn } from '#plan';
 import type { WriteSupport } from '../format.js';
-import { OutputError, type Writer, type WriterOptions } from '../writing/writer.js';
+import { OutputError, type FormatWriter, type WriterOptions } from '../writing/writer.js';
 import type { Chunk } from './chunk.js';
-import { ColumnCollector } from './collector.js';
+import { TableCollector } from './collector.js';
 import { chooseColumn, describeMismatch, isPlainText, type IntegerStorage, type OutputColumn } from './columns.js';
 import { Spool } from './spool.js';
 
@@ -38,9 +38,9 @@ interface StartedTable {
 }
 
 /** Writes a format whose header has the columns' types. All results decide them, or the first ones if it is live. */
-class TableWriter implements Writer {
+class TableWriter implements FormatWriter {
   readonly head = NOTHING;
-  readonly #collector: ColumnCollector;
+  readonly #collector: TableCollector;
   readonly #spool = new Spool();
   #started: StartedTable | undefined;
   #isDiscarded = false;
@@ -50,7 +50,7 @@ class TableWriter implements Writer {
     expected: readonly ExpectedColumn[],
     private readonly options: WriterOptions,
   ) {
-    this.#collector = new ColumnCollector(expected, options.isLive);
+    this.#collector = new TableCollector(expected, options.isLive);
   }
 
   write(results: Batch): Buffer {

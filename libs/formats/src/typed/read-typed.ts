@@ -3,7 +3,7 @@ import { batchOf } from '../formats/avro/items.js';
 import type { Envelope, Packet } from '../formats/avro/packet.js';
 import { partOfPackets, RECORD_BYTES } from '../formats/avro/read-avro.js';
 import { errorInRow } from '../reading/input-error.js';
-import { CHUNK_BYTES, type Part } from '../reading/part.js';
+import { CHUNK_BYTES, type ParsedPart } from '../reading/part.js';
 import { EVERYTHING, type Wanted } from '../reading/wanted.js';
 import { ColumnMismatch } from './binding.js';
 import { ItemEncoder } from './item-encoder.js';
@@ -18,10 +18,10 @@ interface Settings {
 
 /** Converts items to a stream's layout. It yields those before the first that doesn't fit, and throws an InputError. */
 export async function* readTyped(
-  parts: AsyncIterable<Part>,
+  parts: AsyncIterable<ParsedPart>,
   layout: StorageLayout,
   settings: Settings,
-): AsyncGenerator<Part> {
+): AsyncGenerator<ParsedPart> {
   const { wanted = EVERYTHING, pageBytes = 0, onStored } = settings;
   const encoder = new ItemEncoder(layout);
 

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Field } from '#batch';
 import { BoundedCache } from '#common';
-import { TEXT_FIELD, type ColumnSpec, type ColumnType } from '#plan';
+import { TEXT_FIELD, type ColumnSpec, type DeclaredType } from '#plan';
 import type { Annotation } from '../formats/avro/annotation.js';
 import { encodeHeader } from '../formats/avro/container.js';
 import { ContainerHead, SYNC_BYTES, type Envelope } from '../formats/avro/packet.js';
@@ -21,7 +21,7 @@ const SCALARS = {
   double: { avro: 'double', declared: 'float64' },
   text: { avro: 'string', declared: 'string' },
   blob: { avro: 'bytes', declared: 'bytes' },
-} satisfies Record<Exclude<ColumnType, 'record'>, unknown>;
+} satisfies Record<Exclude<DeclaredType, 'record'>, unknown>;
 
 /** Whether a column's values are unions with null. A list of floats uses NaN instead, so that its width is fixed. */
 export function isNullable({ type, list, required }: ColumnSpec): boolean {

@@ -8,7 +8,7 @@ import {
   type Shape,
   type ValueType,
 } from '#batch';
-import type { ColumnSpec, ColumnType } from '#plan';
+import type { ColumnSpec, DeclaredType } from '#plan';
 import type { Encoder } from '../formats/avro/encoder.js';
 
 const WHOLE = /^([+-]?\d+)(?:\.0*)?$/;
@@ -56,7 +56,7 @@ function floating(write: 'float' | 'double', round: (value: number) => number): 
   };
 }
 
-const WRITERS: Record<Exclude<ColumnType, 'record'>, Write> = {
+const WRITERS: Record<Exclude<DeclaredType, 'record'>, Write> = {
   boolean(out, text) {
     const [found, truth] = TRUTH.exec(text.trim()) ?? [];
     return found === undefined ? 'is neither true nor false' : void out.byte(truth ? 1 : 0);

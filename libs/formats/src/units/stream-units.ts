@@ -2,7 +2,7 @@ import { Shape, writtenName, type Field } from '#batch';
 import { oncePerObject } from '#common';
 import { conversionFactor, statedUnit } from '#sky';
 import { InputError } from '../reading/input-error.js';
-import type { Part } from '../reading/part.js';
+import type { ParsedPart } from '../reading/part.js';
 import { EVERYTHING, wantedIn, type Wanted } from '../reading/wanted.js';
 
 export const DECLARATIONS_MAX = 4000;
@@ -78,7 +78,7 @@ export class StreamUnits {
   }
 
   /** Adds what a part's items declare. Throws an InputError that blames `source` if they disagree. */
-  observe({ batch, fields = [] }: Pick<Part, 'batch' | 'fields'>, source: string): void {
+  observe({ batch, fields = [] }: Pick<ParsedPart, 'batch' | 'fields'>, source: string): void {
     for (const item of batch.length === 0 ? [] : [...batch.shapes, ...fields]) {
       if (!declaresAnything(item) || this.#seen.has(item)) continue;
       this.add(declarationsBelow(item, this.wanted), source);
@@ -112,7 +112,11 @@ export class StreamUnits {
 export type AdmitUnits = (declarations: readonly UnitDeclaration[], source: string) => Promise<void>;
 
 /** Passes the parts on, and once all have been read asks their stream to accept what they declare. */
-export async function* admitted(parts: AsyncIterable<Part>, source: string, admit: AdmitUnits): AsyncGenerator<Part> {
+export async function* admitted(
+  parts: AsyncIterable<ParsedPart>,
+  source: string,
+  admit: AdmitUnits,
+): AsyncGenerator<ParsedPart> {
   const units = new StreamUnits();
   for await (const part of parts) {
     units.observe(part, source);

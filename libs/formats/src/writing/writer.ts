@@ -2,7 +2,7 @@ import { ByteWriter, Literal, type Batch, type Cells, type Shape } from '#batch'
 import { BoundedCache, oncePerObject } from '#common';
 
 /** Turns a query's results into one document. */
-export interface Writer {
+export interface FormatWriter {
   /** The start of the document, which doesn't depend on the results. */
   readonly head: Buffer;
   write(results: Batch): Buffer;

@@ -8,7 +8,7 @@ const HEADER_OVERHEAD_BYTES = 10;
 /** A value of this size or more is not copied into the batch, but is sent from its own Buffer. */
 const UNCOPIED_BYTES = 16 * 1024;
 
-export interface Content {
+export interface MessageContent {
   readonly key?: string;
   readonly value: Buffer | null;
   readonly headers?: Record<string, string>;
@@ -20,7 +20,7 @@ interface ProducerIdentity {
 }
 
 /** An upper bound on the bytes that a message takes in a batch. */
-export function sizeBound({ key = '', value, headers }: Content): number {
+export function sizeBound({ key = '', value, headers }: MessageContent): number {
   let size = MESSAGE_OVERHEAD_BYTES + 3 * key.length + (value?.length ?? 0);
   for (const name in headers) size += HEADER_OVERHEAD_BYTES + 3 * (name.length + headers[name].length);
   return size;
@@ -51,7 +51,7 @@ class MessageWriter {
 
   constructor(private readonly bytes: Buffer) {}
 
-  write({ key, value, headers }: Content, delta: number): void {
+  write({ key, value, headers }: MessageContent, delta: number): void {
     let count = 0;
     let size = 2 + integerSize(delta) + fieldSize(key) + fieldSize(value);
     for (const name in headers) {
@@ -92,13 +92,13 @@ class MessageWriter {
   }
 }
 
-function uncopiedBytesOf({ value }: Content): number {
+function uncopiedBytesOf({ value }: MessageContent): number {
   return value && value.length >= UNCOPIED_BYTES ? value.length : 0;
 }
 
 /** Encodes an uncompressed, transactional batch as Buffers to send in order. `size` sums the messages' `sizeBound`. */
 export function encodeBatch(
-  { messages, size }: { messages: readonly Content[]; size: number },
+  { messages, size }: { messages: readonly MessageContent[]; size: number },
   author: ProducerIdentity,
   sequence: number,
 ): Buffer[] {

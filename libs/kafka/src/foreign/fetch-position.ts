@@ -4,13 +4,13 @@ import type { Message } from '../batches/decode-batch.js';
 import type { ListedPartition } from '../protocol/list-partitions.js';
 
 /** The offsets that stand for a partition's start and end in a position that has not been resolved yet. */
-export const UNPLACED = { start: -2, end: -1 } as const;
+export const UNRESOLVED_OFFSET = { start: -2, end: -1 } as const;
 
 /**
  * A reader's position in someone else's partition, with the evidence that shows whether the partition is still the log
  * that was read. Checkpoints store it, so its properties must keep their names.
  */
-export interface Place {
+export interface FetchPosition {
   /** The next offset to read. */
   readonly offset: number;
   readonly topicId?: string;
@@ -34,9 +34,9 @@ export interface LostOffsets {
 }
 
 /** The messages and losses of one partition between two positions. */
-export interface Stretch extends TopicPartition {
-  readonly from: Place;
-  readonly next: Place;
+export interface PartitionUpdate extends TopicPartition {
+  readonly from: FetchPosition;
+  readonly next: FetchPosition;
   readonly lag: number;
   readonly messages: readonly Message[];
   readonly losses: readonly LostOffsets[];
@@ -54,7 +54,7 @@ export interface LogState {
 }
 
 interface ValidatedPosition {
-  readonly next: Place;
+  readonly next: FetchPosition;
   readonly loss?: LostOffsets;
 }
 
@@ -63,12 +63,12 @@ export function fingerprintOf({ offset, bytes, start, end }: Message): MessageFi
 }
 
 /** The offset from which the log has lost messages that were read, if it has been truncated. */
-function truncationOf({ offset }: Place, { epochEnd, end }: LogState): number | undefined {
+function truncationOf({ offset }: FetchPosition, { epochEnd, end }: LogState): number | undefined {
   const common = Math.min(epochEnd?.offset ?? Infinity, end);
   return common < offset ? common : undefined;
 }
 
-function isAnotherTopic(position: Place, { topicId, leaderEpoch }: ListedPartition, log: LogState): boolean {
+function isAnotherTopic(position: FetchPosition, { topicId, leaderEpoch }: ListedPartition, log: LogState): boolean {
   if (position.topicId !== undefined && topicId !== undefined) return position.topicId !== topicId;
   if (position.epoch === undefined) return false;
   // Epochs never fall, and a log is only truncated when its leader changes.
@@ -82,7 +82,7 @@ function isAnotherTopic(position: Place, { topicId, leaderEpoch }: ListedPartiti
  * offset can't tell a new topic from a truncated one, so `inDoubt` says where it goes on if the log ends before it.
  */
 export function validatePosition(
-  position: Place,
+  position: FetchPosition,
   partition: ListedPartition,
   log: LogState,
   inDoubt: 'start' | 'end',
@@ -91,8 +91,8 @@ export function validatePosition(
   const { offset } = position;
   const atStart = { offset: log.start, topicId };
   const isNew = isAnotherTopic(position, partition, log);
-  if (offset === UNPLACED.start || (offset === UNPLACED.end && isNew)) return { next: atStart };
-  if (offset === UNPLACED.end)
+  if (offset === UNRESOLVED_OFFSET.start || (offset === UNRESOLVED_OFFSET.end && isNew)) return { next: atStart };
+  if (offset === UNRESOLVED_OFFSET.end)
     return { next: { offset: log.stableEnd, topicId, epoch: leaderEpoch, witness: log.fingerprint } };
 
   const truncation = truncationOf(position, log);

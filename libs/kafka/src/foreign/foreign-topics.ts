@@ -5,7 +5,7 @@ import { Cluster, errorType, isRetriable } from '../connections/cluster.js';
 import { groupBy, keyOf } from '../partitions.js';
 import { fetchPartitions, type FetchedPartition } from '../protocol/fetch.js';
 import { listPartitions, type ListedPartition } from '../protocol/list-partitions.js';
-import { validatePosition, type Place, type Stretch } from './fetch-position.js';
+import { validatePosition, type FetchPosition, type PartitionUpdate } from './fetch-position.js';
 import { askLogStates, type AssignedPartition } from './log-states.js';
 import { UpdateDecoder } from './update-decoder.js';
 
@@ -13,7 +13,7 @@ const FETCH = { maxBytes: 8 * 2 ** 20, waitMs: 2000 };
 /** The time between refreshes of the metadata. It is short after a partition has failed, and grows as time passes. */
 const REFRESH_MS = { least: 250, most: 10_000 };
 
-type PositionOf = (partition: TopicPartition) => Place;
+type PositionOf = (partition: TopicPartition) => FetchPosition;
 
 interface LeaderAnswer {
   readonly leader: string;
@@ -57,7 +57,7 @@ export class ForeignTopics {
   }
 
   /** The time at which `partitions` and `follow` should be called again. */
-  get nextSurveyMs(): number {
+  get nextRefreshMs(): number {
     const { least, most } = REFRESH_MS;
     const troubledMs = this.#troubles.size > 0 ? this.#refreshedMs - this.#newestTroubleMs : most;
     return this.#refreshedMs + Math.min(most, Math.max(least, troubledMs));
@@ -71,7 +71,7 @@ export class ForeignTopics {
   }
 
   /** Sets the partitions to read. It validates the positions of those that are new, have failed, or changed leader. */
-  async follow(partitions: readonly ListedPartition[], positionOf: PositionOf): Promise<Stretch[]> {
+  async follow(partitions: readonly ListedPartition[], positionOf: PositionOf): Promise<PartitionUpdate[]> {
     const keys = new Set(partitions.map(keyOf));
     for (const key of this.#troubles.keys()) if (!keys.has(key)) this.#troubles.delete(key);
     const unchanged = partitions.filter((own) => isDeepStrictEqual(own, this.#validated.get(keyOf(own))));
@@ -86,8 +86,8 @@ export class ForeignTopics {
   }
 
   /** Fetches from all leaders, and returns the committed messages of the first to answer. A fetch waits up to 2 s. */
-  async read(positionOf: PositionOf): Promise<Stretch[]> {
-    const updates: Stretch[] = [];
+  async read(positionOf: PositionOf): Promise<PartitionUpdate[]> {
+    const updates: PartitionUpdate[] = [];
     while (updates.length === 0) {
       this.#requireReadable();
       for (const [leader, targets] of byLeader(this.#validated.values(), positionOf))
@@ -112,7 +112,7 @@ export class ForeignTopics {
     this.#cluster.shared.close();
   }
 
-  async #validate(leader: string, targets: readonly AssignedPartition[]): Promise<Stretch[]> {
+  async #validate(leader: string, targets: readonly AssignedPartition[]): Promise<PartitionUpdate[]> {
     const states = await this.#cluster.shared
       .request(leader, (broker) => askLogStates(broker, targets))
       .catch((error: Error) => targets.map(() => error));

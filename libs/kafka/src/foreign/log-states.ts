@@ -1,14 +1,20 @@
 import type Broker from 'kafkajs/src/broker';
 import { decodeBatch, splitBatches } from '../batches/decode-batch.js';
 import { fetchPartitions } from '../protocol/fetch.js';
-import { UNPLACED, fingerprintOf, type LogState, type Place, type MessageFingerprint } from './fetch-position.js';
+import {
+  UNRESOLVED_OFFSET,
+  fingerprintOf,
+  type LogState,
+  type FetchPosition,
+  type MessageFingerprint,
+} from './fetch-position.js';
 import type { ListedPartition } from '../protocol/list-partitions.js';
 import { listEpochEnds, listOffsets } from '../protocol/offset-requests.js';
 import { keyOf } from '../partitions.js';
 import { NONE } from '../protocol/wire.js';
 
 export interface AssignedPartition extends ListedPartition {
-  readonly position: Place;
+  readonly position: FetchPosition;
 }
 
 /** Fingerprints the message at an offset. Returns undefined if it is unreadable, or has expired or been compacted. */
@@ -46,7 +52,7 @@ export async function askLogStates(
     if (!start || !stableEnd || !end) return new Error('its leader has left it out of an answer');
     const { position } = target;
     const offset =
-      position.witness?.offset ?? (position.offset === UNPLACED.end ? stableEnd.offset : position.offset) - 1;
+      position.witness?.offset ?? (position.offset === UNRESOLVED_OFFSET.end ? stableEnd.offset : position.offset) - 1;
     const needsFingerprint = target.topicId === undefined || position.witness !== undefined;
     const isStored = start.offset <= offset && offset < end.offset;
     return {

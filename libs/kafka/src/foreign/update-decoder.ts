@@ -11,7 +11,7 @@ import {
 } from '../batches/decode-batch.js';
 import { keyOf } from '../partitions.js';
 import { committedMessages, type FetchedPartition } from '../protocol/fetch.js';
-import { fingerprintOf, type LostOffsets, type Stretch } from './fetch-position.js';
+import { fingerprintOf, type LostOffsets, type PartitionUpdate } from './fetch-position.js';
 import type { AssignedPartition } from './log-states.js';
 
 /** Decodes a batch and checks that its offsets lie between `lowest` and `logEnd`, since the checksum can't tell. */
@@ -47,7 +47,10 @@ export class UpdateDecoder {
     this.#expandableBytes = EXPANDED_BYTES_MAX;
   }
 
-  async decode(target: AssignedPartition, { bytes, aborted, stableEnd, logEnd }: FetchedPartition): Promise<Stretch> {
+  async decode(
+    target: AssignedPartition,
+    { bytes, aborted, stableEnd, logEnd }: FetchedPartition,
+  ): Promise<PartitionUpdate> {
     const { topic, partition, topicId, leaderEpoch, position } = target;
     const batches: MessageBatch[] = [];
     const losses: LostOffsets[] = [];

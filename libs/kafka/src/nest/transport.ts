@@ -9,7 +9,7 @@ import {
 } from '@nestjs/microservices';
 import type { Logger } from 'pino';
 import { firstValueFrom, map, Subject, tap, throwError, type Observable } from 'rxjs';
-import { batchSends } from '../../../../apps/cli/src/cluster/batch-sends.js';
+import { batchSends } from './batch-sends.js';
 import { kafkaClientConfig, type KafkaSettings } from '../connections/client-config.js';
 import { SessionSupervisor, type SessionHealth, type TransportSession } from './session-supervisor.js';
 

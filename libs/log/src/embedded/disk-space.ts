@@ -1,6 +1,6 @@
 import { statfsSync } from 'node:fs';
 import { DiskFull } from '#common';
-import type { Store } from './store.js';
+import type { LogTables } from './log-tables.js';
 
 /** The disk space that a write must leave free. Items stop first, so that results, metastore and deletions go on. */
 export const DISK_MARGINS = { itemBytes: 64 * 2 ** 20, resultBytes: 32 * 2 ** 20 };
@@ -20,7 +20,7 @@ export class DiskSpace {
 
   constructor(
     private readonly folder: string,
-    private readonly store: Store,
+    private readonly store: LogTables,
   ) {}
 
   async transact<Result>(change: (reserve: ReserveSpace) => Result): Promise<Result> {

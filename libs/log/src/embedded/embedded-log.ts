@@ -10,12 +10,12 @@ import {
   type Extent,
   type HostClaim,
   type LogRecord,
-  type Reading,
+  type LogReadResult,
   type TopicSpec,
 } from '../log.js';
 import { Trimmer } from './retention.js';
 import { DISK_MARGINS, DiskSpace, type ReserveSpace } from './disk-space.js';
-import { Store, under, type TopicState } from './store.js';
+import { LogTables, under, type TopicState } from './log-tables.js';
 
 const READ_BYTES = 4 * 2 ** 20;
 const NO_EPOCH = -1;
@@ -35,7 +35,7 @@ interface EmbeddedLogOptions {
 
 /** The log of a hub that is one process, in LMDB. Each write is one transaction. */
 export class EmbeddedLog extends Log {
-  readonly #store: Store;
+  readonly #store: LogTables;
   readonly #diskSpace: DiskSpace;
   readonly #trimmer: Trimmer;
   /** Emits a topic's name when the topic changes. */
@@ -44,7 +44,7 @@ export class EmbeddedLog extends Log {
 
   constructor(path: string, { onError, isDurable = true }: EmbeddedLogOptions) {
     super();
-    this.#store = new Store(path, isDurable);
+    this.#store = new LogTables(path, isDurable);
     this.#diskSpace = new DiskSpace(path, this.#store);
     this.#trimmer = new Trimmer(this.#store);
     const trim = (): void => void this.#trimmer.trim(Date.now()).catch(onError);
@@ -96,7 +96,7 @@ export class EmbeddedLog extends Log {
     });
   }
 
-  async read(from: TopicPartition, position: number, waitUntil?: AbortSignal): Promise<Reading> {
+  async read(from: TopicPartition, position: number, waitUntil?: AbortSignal): Promise<LogReadResult> {
     for (;;) {
       const result = this.#readNow(from, position);
       if (result.records.length > 0 || result.closing || !waitUntil || waitUntil.aborted) return result;
@@ -157,7 +157,7 @@ export class EmbeddedLog extends Log {
     this.#changes.emit(topic);
   }
 
-  #readNow({ topic, partition }: TopicPartition, position: number): Reading {
+  #readNow({ topic, partition }: TopicPartition, position: number): LogReadResult {
     const { start, end, closing } = this.#store.topic(topic).partitions[partition];
     if (position < start) throw new Expired(start);
     const records: LogRecord[] = [];

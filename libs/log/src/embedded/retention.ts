@@ -1,8 +1,8 @@
 import { IDEMPOTENCY } from '../log.js';
-import { under, type RecordKey, type Store, type TopicState } from './store.js';
+import { under, type RecordKey, type LogTables, type TopicState } from './log-tables.js';
 
 function* expiredRecords(
-  store: Store,
+  store: LogTables,
   name: string,
   { partitions, retention }: TopicState,
   nowMs: number,
@@ -20,7 +20,7 @@ function* expiredRecords(
 }
 
 function* expiredKeys(
-  store: Store,
+  store: LogTables,
   name: string,
   { keyCount }: TopicState,
   nowMs: number,
@@ -32,7 +32,7 @@ function* expiredKeys(
   }
 }
 
-function trimTopic(store: Store, name: string, nowMs: number): void {
+function trimTopic(store: LogTables, name: string, nowMs: number): void {
   const topic = store.topics.get(name);
   if (!topic) return;
   for (const key of [...expiredRecords(store, name, topic, nowMs)]) {
@@ -49,7 +49,7 @@ function trimTopic(store: Store, name: string, nowMs: number): void {
 }
 
 /** The time at which the topic next has something to remove, unless it is written to before then. */
-function dueMsOf(store: Store, name: string, { partitions, retention, keyCount }: TopicState): number {
+function dueMsOf(store: LogTables, name: string, { partitions, retention, keyCount }: TopicState): number {
   const times = partitions.map(({ bytes }, partition) => {
     if (!retention || bytes === 0) return Infinity;
     const [[, , , , storedMs]] = store.records.getKeys({ ...under(name, partition), limit: 1 });
@@ -65,7 +65,7 @@ export class Trimmer {
   readonly #changed: Set<string>;
   readonly #dueMs = new Map<string, number>();
 
-  constructor(private readonly store: Store) {
+  constructor(private readonly store: LogTables) {
     this.#changed = new Set(store.topics.getKeys());
   }
 

@@ -8,14 +8,14 @@ import {
   type Claim,
   type Extent,
   type HostClaim,
-  type Reading,
+  type LogReadResult,
   type TopicSpec,
 } from '../log.js';
 import { Appender } from './streams/appender.js';
 import { CheckpointReader } from './claims/checkpoint-topic.js';
 import { KafkaClaim } from './claims/kafka-claim.js';
-import { Ledger } from './ledger.js';
-import { RecordReader, type ScannedRecords } from './record-reader.js';
+import { Ledger } from './streams/ledger.js';
+import { RecordReader, type ScannedRecords } from './records/record-reader.js';
 import { INDEX_TOPIC } from './results/result-format.js';
 import { ResultTopics } from './results/result-topics.js';
 import { COMPACTED, CONTROL, plainConfig, retentionConfig } from './topic-configs.js';
@@ -100,7 +100,7 @@ export class KafkaLog extends Log {
     return { start: Math.min(end, (await this.#reader(target).retainedFrom()) ?? end), end, closing };
   }
 
-  async read(target: TopicPartition, position: number, waitUntil?: AbortSignal): Promise<Reading> {
+  async read(target: TopicPartition, position: number, waitUntil?: AbortSignal): Promise<LogReadResult> {
     if (isOfResults(target.topic)) return this.results.read(target.topic, position, waitUntil);
     for (;;) {
       const scanned = await this.#reader(target).read(position);

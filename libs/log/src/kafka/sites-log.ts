@@ -11,7 +11,7 @@ import {
   type Commit,
   type Extent,
   type HostClaim,
-  type Reading,
+  type LogReadResult,
   type TopicSpec,
 } from '../log.js';
 import { KafkaLog } from './kafka-log.js';
@@ -85,7 +85,7 @@ export class SitesLog extends Log {
     return this.#with(topic, (log, name) => log.extent({ topic: name, partition }));
   }
 
-  read({ topic, partition }: TopicPartition, position: number, waitUntil?: AbortSignal): Promise<Reading> {
+  read({ topic, partition }: TopicPartition, position: number, waitUntil?: AbortSignal): Promise<LogReadResult> {
     return this.#with(topic, (log, name) => log.read({ topic: name, partition }, position, waitUntil));
   }
 

@@ -1,11 +1,11 @@
 import { followStep, passesTest, type Label, type Shape } from '#batch';
-import type { Step } from '#plan';
+import type { PathStep } from '#plan';
 
 /** What a leading step's name has stood for so far on rows and records. */
 export type LeadingRole = 'item' | 'field';
 
 /** Whether a leading step, which is one right after `stream(...)`, names the XML item or the root around it. */
-export function namesXmlItem(item: Label, step: Step): boolean {
+export function namesXmlItem(item: Label, step: PathStep): boolean {
   const { after } = step.leading ?? {};
   const isItemPassed = after === item.name && after !== item.xmlRoot;
   return !isItemPassed && (passesTest(item, step) || (after === undefined && step.name === item.xmlRoot));
@@ -24,7 +24,7 @@ export class LeadingSteps {
     this.#roles = new Map(known);
   }
 
-  namesItem(from: Shape, step: Step): boolean {
+  namesItem(from: Shape, step: PathStep): boolean {
     if (step.leading === undefined || from.parent !== undefined || step.axis !== 'child') return false;
     if (from.label.xmlRoot !== undefined) return namesXmlItem(from.label, step);
     if (step.leading.needsValue) return false;
@@ -36,7 +36,7 @@ export class LeadingSteps {
   }
 
   /** The nodes that a step reaches, whether or not it is a leading one. Call this in stream order. */
-  follow(from: Shape, step: Step, report: (message: string) => void): Shape[] {
+  follow(from: Shape, step: PathStep, report: (message: string) => void): Shape[] {
     if (this.namesItem(from, step)) return [from];
     const found = followStep(from, step);
     if (step.leading === undefined || from.parent !== undefined) return found;

@@ -6,7 +6,7 @@ const EXAMPLE_CHARACTERS_MAX = 60;
 const REASON_CHARACTERS_MAX = 200;
 
 /** One way in which a query had to leave items or values out. */
-export interface Problem {
+export interface QueryProblem {
   readonly message: string;
   count: number;
   readonly first: string;
@@ -23,20 +23,20 @@ function describeExample(example: string | Reason | undefined): string {
   return `${example.reason.slice(0, REASON_CHARACTERS_MAX)}, at `;
 }
 
-export function describeProblem({ message, count, first }: Problem): string {
+export function describeProblem({ message, count, first }: QueryProblem): string {
   return `${message} (${count === 1 ? '1 item:' : `${count} items, the first:`} ${first})`;
 }
 
 /** Collects a query's problems. It counts each row once per message, however often the query trips over it. */
 export class Problems {
-  readonly #byMessage: Map<string, Problem>;
+  readonly #byMessage: Map<string, QueryProblem>;
   readonly #counted = new Map<Batch, Map<string, Set<number>>>();
   /** Where the problems that are new with this batch first occur. */
   readonly #firsts = new Map<string, { readonly batch: Batch; readonly row: number }>();
   /** A counter that grows with every change, so that a checkpoint can tell whether there was one. */
   revision = 0;
 
-  constructor(known: readonly Problem[] = []) {
+  constructor(known: readonly QueryProblem[] = []) {
     this.#byMessage = new Map(known.map((problem) => [problem.message, { ...problem }]));
   }
 
@@ -74,13 +74,13 @@ export class Problems {
   }
 
   /** Sets a problem that was counted elsewhere. It doesn't add up, since a hand-over may find it again. */
-  put(problem: Problem): void {
+  put(problem: QueryProblem): void {
     this.#byMessage.set(this.#bounded(problem.message), { ...problem });
     this.revision++;
   }
 
   /** The problems sorted by message, because the order in which they are found depends on the batches. */
-  list(): Problem[] {
+  list(): QueryProblem[] {
     return [...this.#byMessage.values()]
       .map((problem) => ({ ...problem }))
       .sort((a, b) => (a.message < b.message ? -1 : 1));

@@ -10,7 +10,7 @@ export type RouteSteps = Generator<Awaitable<RowSelection>, void, RowSelection>;
 export type ResultCallback = (results: Batch) => Awaitable<void>;
 
 /** Gathers what reaches the end of a route. Most pushes give one batch, which isn't copied. */
-export class Results {
+export class ResultCollector {
   #only = NO_ROWS;
   #copies: { readonly size: ResultSize; readonly builder: BatchBuilder } | undefined;
 
@@ -41,7 +41,7 @@ export class Results {
 }
 
 /** Runs the steps to their end, and returns the results. It returns a promise only if a step yields one. */
-export function drive(steps: RouteSteps, results: Results, last?: RowSelection): Awaitable<Batch> {
+export function drive(steps: RouteSteps, results: ResultCollector, last?: RowSelection): Awaitable<Batch> {
   for (let step = steps.next(last as RowSelection); ; step = steps.next(step.value)) {
     if (step.done) return results.batch;
     if (step.value instanceof Promise) return step.value.then((selection) => drive(steps, results, selection));
@@ -49,12 +49,17 @@ export function drive(steps: RouteSteps, results: Results, last?: RowSelection):
 }
 
 /** Takes the output of the operator at a place on the route, and its further batches, to the route's end. */
-export function* handOn(route: Route, place: number, output: Awaitable<RowSelection>, results: Results): RouteSteps {
+export function* handOn(
+  route: Route,
+  place: number,
+  output: Awaitable<RowSelection>,
+  results: ResultCollector,
+): RouteSteps {
   for (let part: Awaitable<RowSelection> | undefined = output; part; part = route[place][0].more?.())
     yield* follow(route, place + 1, yield part, results);
 }
 
-export function* follow(route: Route, start: number, selection: RowSelection, results: Results): RouteSteps {
+export function* follow(route: Route, start: number, selection: RowSelection, results: ResultCollector): RouteSteps {
   for (let place = start; place < route.length; place++) {
     const [operator, stream] = route[place];
     if (operator.more) return yield* handOn(route, place, operator.push(selection, stream), results);
@@ -69,7 +74,7 @@ export function* follow(route: Route, start: number, selection: RowSelection, re
 export type IsFinite = (operator: Operator, stream: number) => boolean;
 
 /** Tells the operators from `start` on that their finite input is over, up to one that waits for another's. */
-export function* leaveFinite(route: Route, start: number, isFinite: IsFinite, results: Results): RouteSteps {
+export function* leaveFinite(route: Route, start: number, isFinite: IsFinite, results: ResultCollector): RouteSteps {
   for (let place = start; place < route.length; place++) {
     const [operator, stream] = route[place];
     if (isFinite(operator, stream)) return;
@@ -78,7 +83,7 @@ export function* leaveFinite(route: Route, start: number, isFinite: IsFinite, re
 }
 
 /** Tells a route's operators that its stream has ended. `isFinite` is given if it ends with its finite input. */
-export function* finish(route: Route, results: Results, isFinite?: IsFinite): RouteSteps {
+export function* finish(route: Route, results: ResultCollector, isFinite?: IsFinite): RouteSteps {
   for (const [place, [operator, stream]] of route.entries()) {
     if (operator.end) yield* handOn(route, place, operator.end(stream), results);
     if (!operator.isOpen) continue;

@@ -1,7 +1,7 @@
 import { Structure, type Batch, type Field } from '#batch';
 import { INDEXED_ROWS_MAX, lowerBound, type PositionIndex } from '#sky';
 import type { Interval } from '../core/interval.js';
-import type { Problem } from '../core/problems.js';
+import type { QueryProblem } from '../core/problems.js';
 
 export const CATALOG_ROWS_MAX = INDEXED_ROWS_MAX;
 
@@ -9,13 +9,13 @@ export interface CatalogIndex {
   /** The rows, grouped by radius. `ofRows` has the range that each term of the radius has in the group. */
   readonly groups: readonly { readonly positions: PositionIndex; readonly ofRows: readonly Interval[] }[];
   /** The problems with the rows that were left out of the index. */
-  readonly problems: readonly Problem[];
+  readonly problems: readonly QueryProblem[];
 }
 
 export interface KeyIndex {
   /** The row or rows that have each key. */
   readonly rows: ReadonlyMap<number | string, number | readonly number[]>;
-  readonly problems: readonly Problem[];
+  readonly problems: readonly QueryProblem[];
 }
 
 /** A table in memory. Its rows stay in their own bytes, as those of streams do. */

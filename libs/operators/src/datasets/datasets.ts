@@ -2,13 +2,13 @@ import { DATASET_KINDS, DATASET_NOUNS, datasetsIn, type DatasetName, type Expr }
 import type { Region } from '#sky';
 import type { Catalog } from './catalog.js';
 
-export type Dataset = Catalog | Region;
+export type LoadedDataset = Catalog | Region;
 
 /** One version of each catalogue and region that some queries name. */
 export class Datasets {
-  readonly #byKind = { catalog: new Map<string, Dataset>(), region: new Map<string, Dataset>() };
+  readonly #byKind = { catalog: new Map<string, LoadedDataset>(), region: new Map<string, LoadedDataset>() };
 
-  constructor(entries: readonly (readonly [DatasetName, Dataset])[]) {
+  constructor(entries: readonly (readonly [DatasetName, LoadedDataset])[]) {
     for (const [{ kind, label }, dataset] of entries) this.#byKind[kind].set(label, dataset);
   }
 
@@ -33,7 +33,7 @@ export class Datasets {
     return this.#byKind.region.get(label) as Region | undefined;
   }
 
-  #get(name: DatasetName): Dataset {
+  #get(name: DatasetName): LoadedDataset {
     const dataset = this.#byKind[name.kind].get(name.label);
     if (!dataset) throw new Error(`there is no ${DATASET_NOUNS[name.kind]} "${name.label}" here`);
     return dataset;

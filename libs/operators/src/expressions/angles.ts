@@ -8,7 +8,7 @@ import {
   ValueError,
   type AngleRole,
 } from '#functions';
-import type { Expr, Near } from '#plan';
+import type { Expr, CatalogCone } from '#plan';
 import { degreesPer } from '#sky';
 import { columnOf, pathInVariable, withoutData } from './columns.js';
 import type { Compiler, Evaluate, RowScope } from './scope.js';
@@ -117,7 +117,7 @@ export function compileAllDegrees(expr: Expr, role: AngleRole, compiler: Compile
 
 /** Compiles to a position in degrees, or to undefined if an angle is missing. A bad position is reported. */
 export function compilePosition(
-  angles: Near['place'],
+  angles: CatalogCone['place'],
   compiler: Compiler,
 ): Evaluate<[ra: number, dec: number] | undefined> {
   const [raOf, decOf] = angles.map((angle) => compileDegrees(angle, 'ICRS', compiler));

@@ -1,5 +1,5 @@
 import { inDocumentOrder, isNumeric, Node, type Item, type Shape } from '#batch';
-import { partsOf, type ExprOf, type Predicate, type Step } from '#plan';
+import { partsOf, type ExprOf, type Predicate, type PathStep } from '#plan';
 import { nodesOf } from '../core/result-size.js';
 import { pathInVariable } from './columns.js';
 import type { Compiler, Evaluate, RowScope } from './scope.js';
@@ -19,7 +19,7 @@ export function compilePredicate({ variable, test }: Predicate, compiler: Compil
 }
 
 /** Groups nodes by their parent, because positions count among siblings, also after `//`. */
-function siblingGroups(shapes: Shape[], step: Step): Shape[][] {
+function siblingGroups(shapes: Shape[], step: PathStep): Shape[][] {
   if (step.axis === 'child') return [shapes];
   const groups = new Map<Shape | undefined, Shape[]>();
   for (const shape of shapes) {
@@ -30,7 +30,7 @@ function siblingGroups(shapes: Shape[], step: Step): Shape[][] {
   return [...groups.values()];
 }
 
-function compileStep(step: Step, compiler: Compiler): (scope: RowScope, from: Node) => Node[] {
+function compileStep(step: PathStep, compiler: Compiler): (scope: RowScope, from: Node) => Node[] {
   const predicates = step.predicates.map((predicate) => compilePredicate(predicate, compiler));
   return (scope, from) => {
     scope.work.spend(step.axis === 'child' ? 1 + from.shape.children.length : nodesOf(from.shape));

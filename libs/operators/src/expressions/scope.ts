@@ -1,5 +1,5 @@
 import { Node, type Item, type Shape } from '#batch';
-import type { Equal, Expr, ExprOf, Near, PluginHost } from '#plan';
+import type { CatalogKey, Expr, ExprOf, CatalogCone, PluginHost } from '#plan';
 import type { CatalogIndex, KeyIndex } from '../datasets/catalog.js';
 import { NO_DATASETS, type Datasets } from '../datasets/datasets.js';
 import { LeadingSteps } from '../core/leading-steps.js';
@@ -30,7 +30,7 @@ export class RowScope {
   readonly work = new WorkMeter(this);
   readonly calls: PluginCalls;
   /** The index for each cross-match, which an operator before its stage has made ready. */
-  readonly indexes = new Map<Near | Equal, CatalogIndex | KeyIndex>();
+  readonly indexes = new Map<CatalogCone | CatalogKey, CatalogIndex | KeyIndex>();
   #cells: MeteredCells | undefined;
 
   constructor(

@@ -42,7 +42,8 @@ export class WorkMeter {
   resumeAfterYield(): void {
     this.#beforeYield += this.#onBatch;
     this.#onBatch = 0;
-    if (this.#beforeYield > RUN_LIMITS.stepsInTurns) throw tooMuch(RUN_LIMITS.stepsInTurns, 'one batch of items');
+    if (this.#beforeYield > RUN_LIMITS.stepsAcrossYields)
+      throw tooMuch(RUN_LIMITS.stepsAcrossYields, 'one batch of items');
   }
 
   /** Counts steps that belong to no single row. */

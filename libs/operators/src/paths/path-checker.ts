@@ -16,9 +16,9 @@ import {
   type Hop,
   type Join,
   type LogicalPlan,
-  type Place,
+  type QueryLocation,
   type Predicate,
-  type Step,
+  type PathStep,
 } from '#plan';
 import { isHopped } from '../stages/hop.js';
 import { namesXmlItem } from '../core/leading-steps.js';
@@ -35,7 +35,7 @@ export interface UnknownPath {
   readonly name: string;
   /** The rest of the message, which names the parent field and the nearest known name. */
   readonly detail: string;
-  readonly at?: Place;
+  readonly at?: QueryLocation;
 }
 
 interface SpellingDoubt extends UnknownPath {
@@ -47,7 +47,7 @@ function isOtherSpelling(field: Field, kind: Field['kind'], name: string): boole
   return field.kind === kind && field.name !== name && field.name.toLowerCase() === name.toLowerCase();
 }
 
-function below(from: readonly Field[], axis: Step['axis']): readonly Field[] {
+function below(from: readonly Field[], axis: PathStep['axis']): readonly Field[] {
   if (axis === 'child' && from.length === 1) return from[0].children;
   const found = new Set(from.flatMap((field) => field.children));
   if (axis === 'descendant') for (const field of found) for (const child of field.children) found.add(child);
@@ -246,20 +246,20 @@ export class PathChecker {
     return candidates;
   }
 
-  #step(from: PossibleFields, step: Step): PossibleFields {
+  #step(from: PossibleFields, step: PathStep): PossibleFields {
     const found = from && this.#follow(from, step);
     for (const predicate of step.predicates) this.#select(found, predicate);
     return found;
   }
 
   /** Notes a name that items spell in two ways, as when a table's header changes its case between two files. */
-  #doubtSpelling({ kind, name, isRespelt }: Field, siblings: readonly Field[], { at }: Step): void {
+  #doubtSpelling({ kind, name, isRespelt }: Field, siblings: readonly Field[], { at }: PathStep): void {
     const other = siblings.find((field) => (isRespelt || field.isRespelt) && isOtherSpelling(field, kind, name));
     const detail = `some items have "${other?.name}" in place of "${name}", which this name doesn't read. If they are one, spell them alike or name both.`;
     if (other) this.doubts.set(name, { name, detail, at, missed: other.name });
   }
 
-  #noteAmbiguity(candidates: readonly Field[], { name, anyCase, at }: Step): void {
+  #noteAmbiguity(candidates: readonly Field[], { name, anyCase, at }: PathStep): void {
     if (name === undefined) return;
     const fold = (text: string): string => (anyCase ? text.toLowerCase() : text);
     const numbered = (number: number): string | undefined =>
@@ -270,7 +270,7 @@ export class PathChecker {
     if (second) this.ambiguity ??= { detail, at };
   }
 
-  #follow(from: readonly Field[], step: Step): PossibleFields {
+  #follow(from: readonly Field[], step: PathStep): PossibleFields {
     if (step.member !== undefined) return this.#members.get(from[0])?.[step.member];
     const candidates = below(from, step.axis);
     const similar = fieldsNamedLike(step.name, candidates);

@@ -1,6 +1,6 @@
 import { writtenName, type Field } from '#batch';
 import { suggest } from '#common';
-import type { Step } from '#plan';
+import type { PathStep } from '#plan';
 
 /** The path to the nearest field with this name, as a hint for a query that has skipped some steps. */
 function pathTo(name: string, from: readonly Field[]): string | undefined {
@@ -15,7 +15,7 @@ function pathTo(name: string, from: readonly Field[]): string | undefined {
 }
 
 /** The hint in the message about a step that finds nothing. `known` are the names that it could have had. */
-export function hintFor(step: Step, from: readonly Field[], known: readonly string[]): string {
+export function hintFor(step: PathStep, from: readonly Field[], known: readonly string[]): string {
   const name = writtenName({ kind: step.node, name: step.name ?? '*' });
   const elsewhere = step.name === undefined ? undefined : pathTo(step.name, from);
   if (elsewhere === name) return ' It is there in another namespace.';

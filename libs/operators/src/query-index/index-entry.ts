@@ -1,18 +1,18 @@
-import { scansOf, stagesOf, usesIn, type Expr, type Query, type Step } from '#plan';
+import { scansOf, stagesOf, usesIn, type Expr, type Query, type PathStep } from '#plan';
 import type { Dimensions } from './dimensions.js';
 import { termsOf, type IndexTerm } from './terms.js';
 
 /** What the query index knows of one query. */
 export interface IndexEntry {
   /** The query's leading steps. Its filters test the items themselves only if these steps stand for the item. */
-  readonly steps: readonly Step[];
+  readonly steps: readonly PathStep[];
   readonly stepsKey: string;
   readonly terms: readonly IndexTerm[];
   /** Whether the items that the query drops still matter to it, as they do to a time window's clock. */
   readonly needsEveryBatch: boolean;
 }
 
-function keyOfStep({ axis, node, name, uri, leading }: Step): string {
+function keyOfStep({ axis, node, name, uri, leading }: PathStep): string {
   return `${axis} ${node} ${name} ${uri} ${leading && `${leading.after} ${leading.needsValue}`}`;
 }
 

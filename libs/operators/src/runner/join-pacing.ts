@@ -1,5 +1,5 @@
 import type { Pacing } from '../core/operator.js';
-import { handOn, type Results, type Route, type RouteSteps } from '../core/route.js';
+import { handOn, type ResultCollector, type Route, type RouteSteps } from '../core/route.js';
 
 /** Where a stream enters a join: the join's place on the stream's route, and the member's rank in the join. */
 interface JoinPort {
@@ -42,7 +42,7 @@ export class JoinPacing {
     );
   }
 
-  *idle(streams: readonly number[], results: Results): RouteSteps {
+  *idle(streams: readonly number[], results: ResultCollector): RouteSteps {
     for (const [join, ports] of this.#joins) {
       const busy = ports.filter(({ stream }) => !streams.includes(stream)).map(({ rank }) => rank);
       const [{ stream, place }] = ports;

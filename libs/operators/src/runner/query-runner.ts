@@ -7,8 +7,16 @@ import type { Watch } from '../expressions/work-meter.js';
 import { LeadingSteps, type LeadingRole } from '../core/leading-steps.js';
 import { OperatorGraph } from './operator-graph.js';
 import { NO_ROWS, selectAll, type Awaitable, type StateEntries } from '../core/operator.js';
-import { Problems, type Problem } from '../core/problems.js';
-import { drive, finish, follow, leaveFinite, Results, type ResultCallback, type RouteSteps } from '../core/route.js';
+import { Problems, type QueryProblem } from '../core/problems.js';
+import {
+  drive,
+  finish,
+  follow,
+  leaveFinite,
+  ResultCollector,
+  type ResultCallback,
+  type RouteSteps,
+} from '../core/route.js';
 import { SHARED_ROWS_MIN } from '../core/sharing.js';
 import { NO_CONSTANTS, type Constants } from '../expressions/constants.js';
 import { templateOf, type QueryTemplate, type TemplateCaller } from '../templates/query-template.js';
@@ -62,7 +70,7 @@ export class QueryRunner implements TemplateCaller {
   ) {
     if (query.version > PLAN_VERSION)
       throw new NewerFormat(`the plan has version ${query.version}, which needs a newer StarGlobe`);
-    this.problems = new Problems(saved?.get('problems') as Problem[] | undefined);
+    this.problems = new Problems(saved?.get('problems') as QueryProblem[] | undefined);
     this.leading = new LeadingSteps(saved?.get('leading') as [string, LeadingRole][] | undefined);
     this.#finiteScans = new Set((saved?.get(FINITE_SCANS) as number[] | undefined) ?? finite.scans);
     this.#savedFiniteScans = this.#finiteScans.size;
@@ -159,7 +167,10 @@ export class QueryRunner implements TemplateCaller {
   }
 
   /** A query without operators of its own holds nothing back, and so has no steps to take. */
-  #run(stepsOf: (graph: OperatorGraph, results: Results) => RouteSteps, onResults?: ResultCallback): Awaitable<Batch> {
+  #run(
+    stepsOf: (graph: OperatorGraph, results: ResultCollector) => RouteSteps,
+    onResults?: ResultCallback,
+  ): Awaitable<Batch> {
     const graph = this.#graph;
     if (!graph) return NO_ROWS;
     const { scope } = graph;
@@ -174,7 +185,7 @@ export class QueryRunner implements TemplateCaller {
       scope.release();
       this.problems.endBatch();
     };
-    const results = new Results(onResults && takePart);
+    const results = new ResultCollector(onResults && takePart);
     const batch = drive(stepsOf(graph, results), results);
     if (batch instanceof Promise) return batch.finally(endBatch);
     endBatch();

@@ -1,5 +1,5 @@
 import { ByteWriter, RowList, type Batch } from '#batch';
-import type { Apply, Outcome, PluginRow, PluginSession } from '#plan';
+import type { Apply, PluginOutcome, PluginTuple, PluginSession } from '#plan';
 import { compiler } from '../expressions/compiler.js';
 import type { Evaluate, RowScope } from '../expressions/scope.js';
 import { RUN_LIMITS } from '../limits.js';
@@ -21,10 +21,10 @@ function bytesOf(batch: Batch, row: number): number {
 
 /** Runs a plugin as a stage. A function adds its outputs to each item, or filters if its one boolean goes nowhere. */
 export class ApplyOperator implements Operator {
-  readonly #inputs: readonly Evaluate<PluginRow | undefined>[];
+  readonly #inputs: readonly Evaluate<PluginTuple | undefined>[];
   readonly #layouts: OutputLayouts;
   readonly #session: PluginSession | undefined;
-  readonly #outcomes: Evaluate<readonly Outcome[]>;
+  readonly #outcomes: Evaluate<readonly PluginOutcome[]>;
 
   constructor(
     private readonly plan: Apply,
@@ -79,7 +79,7 @@ export class ApplyOperator implements Operator {
     for (const [key, value] of this.#session?.takeChanges() ?? []) changes.set(key, value);
   }
 
-  #ofFunction(outcomes: readonly Outcome[]): readonly Outcome[] {
+  #ofFunction(outcomes: readonly PluginOutcome[]): readonly PluginOutcome[] {
     const outcome = outcomes.at(0);
     if (outcome?.kind === 'threw') return outcomes;
     if (this.plan.targets.length > 0) return [{ kind: 'forward', values: outcome?.values }];
@@ -89,7 +89,7 @@ export class ApplyOperator implements Operator {
   #build(
     batch: Batch,
     rows: ArrayLike<number>,
-    outcomes: readonly (readonly Outcome[])[],
+    outcomes: readonly (readonly PluginOutcome[])[],
     stream: number,
   ): RowSelection {
     const { scope, plan } = this;

@@ -1,14 +1,14 @@
 import { setImmediate } from 'node:timers/promises';
 import { IntList } from '#batch';
 import { equalityKeys } from '#functions';
-import { partsOf, type Expr, type Near } from '#plan';
+import { partsOf, type Expr, type CatalogCone } from '#plan';
 import { PositionIndex } from '#sky';
 import { compilePosition } from '../expressions/angles.js';
 import { compiler } from '../expressions/compiler.js';
 import { RowScope } from '../expressions/scope.js';
 import { compileValues } from '../expressions/values.js';
 import type { Interval } from '../core/interval.js';
-import { Problems, type Problem } from '../core/problems.js';
+import { Problems, type QueryProblem } from '../core/problems.js';
 import type { Catalog, CatalogIndex, KeyIndex } from '../datasets/catalog.js';
 import { compileInterval, hull, NO_NUMBERS } from '../expressions/catalogs/radius-bound.js';
 
@@ -28,7 +28,7 @@ async function visitRows(
   catalog: Catalog,
   evaluated: readonly Expr[],
   visit: (scope: RowScope, row: number) => void,
-): Promise<Problem[]> {
+): Promise<QueryProblem[]> {
   const problems = new Problems();
   const scope = new RowScope(problems);
   const parts = evaluated.reduce((sum, expr) => sum + partsOf(expr), 0);
@@ -62,7 +62,7 @@ export async function indexKeys(catalog: Catalog, key: Expr): Promise<KeyIndex> 
 /** Indexes a catalogue for cross-matches. `place` and the radius's `terms` are evaluated with each row as the item. */
 export async function indexPositions(
   catalog: Catalog,
-  place: Near['place'],
+  place: CatalogCone['place'],
   terms: readonly Expr[],
 ): Promise<CatalogIndex> {
   const positionOf = compilePosition(place, compiler);

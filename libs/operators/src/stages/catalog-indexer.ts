@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { fingerprint, ITEM, operandsOf, substitute, type Equal, type Expr, type Near } from '#plan';
+import { fingerprint, ITEM, operandsOf, substitute, type CatalogKey, type Expr, type CatalogCone } from '#plan';
 import { compiler } from '../expressions/compiler.js';
 import type { RowScope } from '../expressions/scope.js';
 import type { Operator } from '../core/operator.js';
@@ -9,7 +9,7 @@ import type { Catalog } from '../datasets/catalog.js';
 import { readsCatalog } from '../datasets/datasets.js';
 import { RadiusBound } from '../expressions/catalogs/radius-bound.js';
 
-function crossMatchesIn(expr: Expr): [match: Near | Equal, label: string][] {
+function crossMatchesIn(expr: Expr): [match: CatalogCone | CatalogKey, label: string][] {
   if (!readsCatalog(expr)) return [];
   const inside = operandsOf(expr).flatMap(crossMatchesIn);
   if (expr.kind !== 'catalog') return inside;
@@ -28,7 +28,7 @@ async function watching<Index>(indexing: Promise<Index>, { work }: RowScope): Pr
 }
 
 function createPreparation(
-  match: Near | Equal,
+  match: CatalogCone | CatalogKey,
   label: string,
   scope: RowScope,
   problems: Problems,

@@ -1,11 +1,11 @@
 import { inDocumentOrder, IntList, RowList, type Batch, type Shape } from '#batch';
-import type { Descend, Step } from '#plan';
+import type { Descend, PathStep } from '#plan';
 import type { RowScope } from '../expressions/scope.js';
 import type { LeadingSteps } from '../core/leading-steps.js';
 import type { Operator } from '../core/operator.js';
 
 /** Whether all the steps stand for the item itself, in each row of the batch. */
-export function keepsItems(steps: readonly Step[], { shapes }: Batch, leading: LeadingSteps): boolean {
+export function keepsItems(steps: readonly PathStep[], { shapes }: Batch, leading: LeadingSteps): boolean {
   return shapes.every((shape) => steps.every((step) => leading.namesItem(shape, step)));
 }
 

@@ -13,10 +13,10 @@ export async function forEachYielding(
   scope: RowScope,
   work: (rows: Int32Array) => void,
 ): Promise<void> {
-  for (let start = 0; start < rows.length; start += RUN_LIMITS.itemsPerTurn) {
+  for (let start = 0; start < rows.length; start += RUN_LIMITS.itemsBetweenYields) {
     if (start > 0) await setImmediate();
     scope.work.resumeAfterYield();
-    work(rows.subarray(start, start + RUN_LIMITS.itemsPerTurn));
+    work(rows.subarray(start, start + RUN_LIMITS.itemsBetweenYields));
   }
 }
 

@@ -1,5 +1,5 @@
 import { digitsOfDecimal, isBeyond64Bits, isNumberType } from '#batch';
-import { isEmpty, type Expr, type ExprOf, type Predicate, type Slot, type Step } from '#plan';
+import { isEmpty, type Expr, type ExprOf, type Predicate, type PluginSlot, type PathStep } from '#plan';
 import { isRenaming } from '../expressions/construction.js';
 import { TYPES_OF_SLOTS } from '../expressions/plugins/outputs.js';
 import { aggregatedValue, typeOfArithmetic, typeOfCall, typeOfValue } from './function-types.js';
@@ -51,7 +51,7 @@ function renamedDecimal(content: readonly Expr[], text: SequenceType | undefined
   return types.size === 1 && digitsOfDecimal(type) ? type : undefined;
 }
 
-function outputOf(slot: Slot): TypeInfo {
+function outputOf(slot: PluginSlot): TypeInfo {
   return { type: TYPES_OF_SLOTS[slot.type], declaration: { unit: slot.unit }, isList: slot.list === true };
 }
 
@@ -144,7 +144,7 @@ export class Inference {
     }
   }
 
-  #step(from: SequenceType, step: Step): SequenceType {
+  #step(from: SequenceType, step: PathStep): SequenceType {
     const found = alternatives(from.infos.flatMap((info) => this.#walker.follow(info, step)));
     // Where no schema says what an empty array's members would have, a path through it is still a list.
     const unknown = step.name === undefined ? [] : [{ name: { kind: step.node, name: step.name } }];

@@ -1,5 +1,5 @@
 import { passesTest, spellingsOf, type Label } from '#batch';
-import type { Step } from '#plan';
+import type { PathStep } from '#plan';
 import { namesXmlItem } from '../core/leading-steps.js';
 import { alternatives, infoOf, type TypeInfo } from './type-info.js';
 
@@ -24,7 +24,7 @@ export class TreeWalker {
   }
 
   /** The types that a step reaches, ignoring its predicates. Only what lies below `from` can make them a list. */
-  follow(from: TypeInfo, step: Step): TypeInfo[] {
+  follow(from: TypeInfo, step: PathStep): TypeInfo[] {
     const { member } = step;
     if (member !== undefined)
       return (from.originals ?? []).map((original) => ({
@@ -36,7 +36,7 @@ export class TreeWalker {
     return standsForItem(from, step, found) ? [{ ...from, isList: false }] : found;
   }
 
-  #inAnyCase(from: TypeInfo, step: Step): TypeInfo[] {
+  #inAnyCase(from: TypeInfo, step: PathStep): TypeInfo[] {
     const folded = step.name?.toLowerCase();
     const found = this.children(from, ({ kind, name }) => kind === step.node && name.toLowerCase() === folded);
     const names = found.flatMap(({ name }) => name ?? []);
@@ -44,7 +44,7 @@ export class TreeWalker {
     return found.filter(({ name }) => spellings.length === 1 && name?.name === spellings[0]);
   }
 
-  #descendants(from: TypeInfo, step: Step): TypeInfo[] {
+  #descendants(from: TypeInfo, step: PathStep): TypeInfo[] {
     return this.children(from).flatMap((child) => [
       ...(child.name && passesTest(child.name, step) ? [child] : []),
       ...this.#descendants(child, step).map((info) => ({ ...info, isList: info.isList || child.isList })),
@@ -53,7 +53,7 @@ export class TreeWalker {
 }
 
 /** Whether a step right after stream(...) names the item rather than the fields that it has found. */
-function standsForItem({ originals = [] }: TypeInfo, step: Step, fields: readonly TypeInfo[]): boolean {
+function standsForItem({ originals = [] }: TypeInfo, step: PathStep, fields: readonly TypeInfo[]): boolean {
   const item = originals.at(0)?.shape;
   if (step.leading === undefined || item === undefined || item.parent !== undefined) return false;
   if (item.label.xmlRoot !== undefined) return namesXmlItem(item.label, step);

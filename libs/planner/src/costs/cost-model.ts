@@ -36,14 +36,14 @@ interface RowSize {
 }
 
 /** The measured cost of a query with plugins on a sample, for each item that its other tests let through. */
-export interface Trial {
+export interface PluginTrial {
   readonly seconds: number;
   /** The size and number of the results. They are absent if there were no items to try. */
   readonly results?: RowSize & { readonly count: number };
 }
 
 /** The cost that is assumed for plugins that could not be tried. */
-export const UNTRIED: Trial = { seconds: 10e-6 };
+export const UNTRIED: PluginTrial = { seconds: 10e-6 };
 
 function sizeOf(batch: Batch): RowSize {
   const [one, all] = [batch.slice(0, 1), batch].map((rows) => encodeRows({ batch: rows }).length - BYTES.emptyRecord);
@@ -86,7 +86,7 @@ export class CostModel {
   }
 
   /** Times a query on the sampled items that it needs, in growing batches, until the items or TRIAL_MS run out. */
-  async tryOut(query: Query, need: Sieve, host: PluginHost): Promise<Trial> {
+  async tryOut(query: Query, need: Sieve, host: PluginHost): Promise<PluginTrial> {
     const sample = sampleOf(this.statistics);
     const runner = new QueryRunner(query, undefined, host);
     const rows = new SieveRunner(need).select(sample);
@@ -110,7 +110,7 @@ export class CostModel {
   }
 
   /** Estimates the traffic of what a query yields, which is results or panes. */
-  yieldOf(query: Query, need: Sieve, trial?: Trial): Traffic {
+  yieldOf(query: Query, need: Sieve, trial?: PluginTrial): Traffic {
     if (trial) {
       const { results } = trial;
       return results ? this.#rate(this.selectivity.of([need]) * results.count, results) : this.rateOf(need);
@@ -127,7 +127,7 @@ export class CostModel {
     return (input.items * terms.reduce((tests, term) => tests + Math.min(2, term.length), 0) * NANOSECONDS.test) / 1e9;
   }
 
-  evaluating(parts: number, rows: Traffic, trial?: Trial): number {
+  evaluating(parts: number, rows: Traffic, trial?: PluginTrial): number {
     return trial ? rows.items * trial.seconds : (rows.items * parts * NANOSECONDS.part) / 1e9;
   }
 

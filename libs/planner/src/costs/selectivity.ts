@@ -1,6 +1,6 @@
 import type { Batch } from '#batch';
 import { BoundedCache, oncePerObject } from '#common';
-import { atomOf, type Term } from '#containment';
+import { atomOf, type SieveTerm } from '#containment';
 import { SieveRunner } from '#operators';
 import { fingerprint, keepsAllItems, printExpr, WHOLE_STREAM, type Sieve } from '#plan';
 import { shareUpTo, type Histogram } from './histogram.js';
@@ -34,7 +34,7 @@ export class Selectivity {
     private readonly histograms: readonly Histogram[],
   ) {}
 
-  ofTerm(term: Term): number {
+  ofTerm(term: SieveTerm): number {
     return this.#shareOf(this.#hitsOfTerm(term));
   }
 
@@ -70,7 +70,7 @@ export class Selectivity {
     return { bits: this.#bitsOf(fingerprint(steps), { terms: [], steps }), unseen: 0 };
   });
 
-  readonly #hitsOfTerm = oncePerObject((term: Term): Hits => {
+  readonly #hitsOfTerm = oncePerObject((term: SieveTerm): Hits => {
     const bits = this.#bitsOf('', {}).slice();
     for (const test of term) {
       const passing = this.#bitsOf(atomOf(test).key, { terms: [[test]] });
@@ -90,7 +90,7 @@ export class Selectivity {
   }
 
   /** Guesses a term's share from the histograms, as if the columns were independent of each other. */
-  #guess(term: Term): number {
+  #guess(term: SieveTerm): number {
     const ranges = new Map<Histogram, [low: number, high: number]>();
     let share = 1;
     for (const { bound } of term.flatMap((test) => atomOf(test).sky?.bounds ?? test).map(atomOf)) {

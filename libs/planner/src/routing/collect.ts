@@ -6,10 +6,10 @@ import { stopsOf } from './wiring.js';
 /** Says how far a subscription or segment has committed: Infinity once it is closed, and undefined if unknown. */
 type PositionOf = (member: string, partition: number) => number | undefined;
 
-export function hasLeftovers({ flows, sinks }: Routing): boolean {
+export function hasLeftovers({ flows, routeEnds }: Routing): boolean {
   return (
     [...flows.values()].some(({ segments, legs }) => segments.length > 1 || legs.length > 1) ||
-    [...sinks.values()].some(({ legs }) => legs.length > 1)
+    [...routeEnds.values()].some(({ legs }) => legs.length > 1)
   );
 }
 
@@ -43,8 +43,8 @@ export function collect(routing: Routing, partitions: number, positionOf: Positi
         return position >= (stopsOf(flow, i)?.[partition] ?? Infinity) ? Infinity : position;
       }),
     );
-  const sinks = new Map(
-    [...routing.sinks].map(([id, end]) => [id, advance(end, (partition) => positionOf(id, partition) ?? 0)]),
+  const routeEnds = new Map(
+    [...routing.routeEnds].map(([id, end]) => [id, advance(end, (partition) => positionOf(id, partition) ?? 0)]),
   );
   const flows = new Map(
     [...routing.flows].map(([id, flow]) => [id, advance(flow, (partition) => slowestSegment(flow, partition))]),
@@ -55,6 +55,6 @@ export function collect(routing: Routing, partitions: number, positionOf: Positi
     if (first > 0) flows.set(flow.id, { ...flow, segments: flow.segments.slice(first) });
     hasChanged ||= first > 0;
   }
-  dropUnread(flows, sinks);
-  return hasChanged ? { flows, sinks } : routing;
+  dropUnread(flows, routeEnds);
+  return hasChanged ? { flows, routeEnds } : routing;
 }

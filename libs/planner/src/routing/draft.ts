@@ -10,19 +10,19 @@ import {
   type FlowReader,
   type Routing,
   type RouteEnd,
-  type Situation,
+  type PlanningContext,
 } from './routing.js';
 
 /** A new segment costs a topic, so a flow is only narrowed to less than this share of its traffic. */
 const NARROWING_SHARE = 0.95;
 
 /** Removes the flows that no subscription reads in any of its input ranges, directly or through other flows. */
-export function dropUnread(flows: Map<string, Flow>, sinks: ReadonlyMap<string, RouteEnd>): void {
+export function dropUnread(flows: Map<string, Flow>, routeEnds: ReadonlyMap<string, RouteEnd>): void {
   const read = new Set<string | null>();
   const visit = (reader: FlowReader | undefined): void => {
     for (const { flow } of reader?.legs ?? []) if (!read.has(flow) && read.add(flow)) visit(flows.get(flow ?? ''));
   };
-  sinks.forEach(visit);
+  routeEnds.forEach(visit);
   for (const id of flows.keys()) if (!read.has(id)) flows.delete(id);
 }
 
@@ -30,14 +30,14 @@ export function dropUnread(flows: Map<string, Flow>, sinks: ReadonlyMap<string, 
 export class RoutingDraft {
   readonly flows: Map<string, Flow>;
   /** This map is replaced rather than changed, since a copy for each new subscription would take long. */
-  sinks: ReadonlyMap<string, RouteEnd>;
+  routeEnds: ReadonlyMap<string, RouteEnd>;
 
   constructor(
-    { flows, sinks }: Routing,
-    private readonly context: Situation,
+    { flows, routeEnds }: Routing,
+    private readonly context: PlanningContext,
   ) {
     this.flows = new Map(flows);
-    this.sinks = sinks;
+    this.routeEnds = routeEnds;
   }
 
   /** Widens and adds flows along a route. Returns the input ranges of a reader at its end that begins at `starts`. */
@@ -48,7 +48,7 @@ export class RoutingDraft {
       return [{ flow: this.#extend(tap?.id ?? null, way, want, starts) }];
     // The shared flows may have been narrower in the past, so a replay gets its past items by flows of its own.
     const live = this.#extend(tap.id, way, want, now);
-    const peers = [this.context.source, ...chainTo(live, this.flows).map(({ to }) => to)];
+    const peers = [this.context.streamPeer, ...chainTo(live, this.flows).map(({ to }) => to)];
     return [{ flow: this.#extend(null, peers, { ...want, isShared: false }, starts, now), until: now }, { flow: live }];
   }
 
@@ -77,12 +77,12 @@ export class RoutingDraft {
       within: undefined,
       legs: [...reader.legs.slice(0, -1), { flow: from, until: this.context.now }, { flow: to }],
     });
-    const sinks = new Map(this.sinks);
+    const routeEnds = new Map(this.routeEnds);
     for (const reader of this.#readersOf(from)) {
       if ('to' in reader) this.flows.set(reader.id, moved(reader));
-      else sinks.set(reader.id, moved(reader));
+      else routeEnds.set(reader.id, moved(reader));
     }
-    this.sinks = sinks;
+    this.routeEnds = routeEnds;
     this.release(from);
   }
 
@@ -97,12 +97,12 @@ export class RoutingDraft {
   }
 
   finish(): Routing {
-    return { flows: this.flows, sinks: this.sinks };
+    return { flows: this.flows, routeEnds: this.routeEnds };
   }
 
   #readersOf(id: string): (Flow | RouteEnd)[] {
     const flows = [...this.flows.values()].filter(({ stops }) => !stops);
-    return [...flows, ...this.sinks.values()].filter((reader) => inputOf(reader) === id);
+    return [...flows, ...this.routeEnds.values()].filter((reader) => inputOf(reader) === id);
   }
 
   #narrow(flow: Flow, sieve: Sieve, readers: readonly (Flow | RouteEnd)[]): void {

@@ -2,7 +2,7 @@ import { covers } from '#containment';
 import type { PayloadKind, Sieve, Traffic } from '#plan';
 import { BYTES_PER_SECOND_OF_A_CORE, type CostModel } from '../costs/cost-model.js';
 import type { SpareCapacity } from './loads.js';
-import { inputOf, sieveOf, type Flow, type Routing, type Situation } from './routing.js';
+import { inputOf, sieveOf, type Flow, type Routing, type PlanningContext } from './routing.js';
 
 /** Says what is to be brought to a peer: the items of a sieve, or the rows that the flow `root` makes. */
 export interface FlowSpec {
@@ -33,9 +33,9 @@ export function hopCost(rate: Traffic, costs: CostModel): number {
 }
 
 /** Lists the taps that can supply the items of `need`. `spare` rules out the widenings that don't fit. */
-export function itemTaps(need: Sieve, { flows }: Routing, context: Situation, spare?: SpareCapacity): Tap[] {
+export function itemTaps(need: Sieve, { flows }: Routing, context: PlanningContext, spare?: SpareCapacity): Tap[] {
   const { costs, topology } = context;
-  const taps = new Map<string | null, Tap | undefined>([[null, { peer: context.source, widenings: [], cost: 0 }]]);
+  const taps = new Map<string | null, Tap | undefined>([[null, { peer: context.streamPeer, widenings: [], cost: 0 }]]);
   const extend = (before: Tap, flow: Flow, sieve: Sieve): Tap | undefined => {
     if (covers(sieve, need)) return { ...before, peer: flow.to, flow };
     const now = costs.rateOf(sieve);
@@ -67,7 +67,7 @@ export function feedsTo(
   target: string,
   taps: readonly Tap[],
   rate: Traffic,
-  { topology, costs }: Situation,
+  { topology, costs }: PlanningContext,
   spare?: SpareCapacity,
 ): TapRoute[] {
   const ways = topology.waysTo(

@@ -1,6 +1,14 @@
 import { expressionsOf, isWholeStream, partsOf, stagesOf, type Query, type Traffic } from '#plan';
 import type { CostModel } from '../costs/cost-model.js';
-import { inputOf, sieveOf, type Flow, type Loads, type FlowReader, type Routing, type Situation } from './routing.js';
+import {
+  inputOf,
+  sieveOf,
+  type Flow,
+  type Loads,
+  type FlowReader,
+  type Routing,
+  type PlanningContext,
+} from './routing.js';
 import { linkKey, type Topology } from './topology.js';
 
 /** This margin lets four copies fit a link that is four times as wide, whatever the rounding. */
@@ -29,12 +37,12 @@ const known = new WeakMap<Routing, { costs: CostModel; loads: Loads }>();
 /** Estimates the loads of a stream's subscriptions on links and peers. Replays don't count, since they end. */
 export function loadsOf(routing: Routing, streamPeer: string, costs: CostModel): Loads {
   if (known.get(routing)?.costs === costs) return known.get(routing)?.loads as Loads;
-  const { flows, sinks } = routing;
+  const { flows, routeEnds } = routing;
   const links = new Map<string, number>();
   const peers = new Map<string, number>();
   const rates = new Map([...flows.values()].map((flow) => [flow.id, rateOf(flow, flows, costs)]));
   const tested = (reader: FlowReader): Traffic => rates.get(reader.within ?? inputOf(reader) ?? '') ?? costs.whole;
-  if (sinks.size > 0) add(peers, streamPeer, costs.reading(costs.whole));
+  if (routeEnds.size > 0) add(peers, streamPeer, costs.reading(costs.whole));
   for (const flow of flows.values()) {
     if (flow.stops) continue;
     const { head, peer, to } = flow;
@@ -46,7 +54,7 @@ export function loadsOf(routing: Routing, streamPeer: string, costs: CostModel):
     add(peers, peer, costs.writing(rate));
     add(peers, to, costs.reading(rate));
   }
-  for (const end of sinks.values()) {
+  for (const end of routeEnds.values()) {
     const input = tested(end);
     const readsItems = end.reads === 'items';
     const testing = readsItems ? costs.testing(end.need, input) : 0;
@@ -74,7 +82,7 @@ export class SpareCapacity {
 
   constructor(
     private readonly routing: Routing,
-    private readonly context: Situation,
+    private readonly context: PlanningContext,
   ) {
     this.#topology = context.topology;
   }
@@ -82,7 +90,7 @@ export class SpareCapacity {
   /** The loads are worked out on demand, since that takes a pass over all subscriptions and may not be needed. */
   get #loads(): Loads {
     const { costs, otherLoads } = this.context;
-    return (this.#known ??= sumLoads([otherLoads, loadsOf(this.routing, this.context.source, costs)]));
+    return (this.#known ??= sumLoads([otherLoads, loadsOf(this.routing, this.context.streamPeer, costs)]));
   }
 
   /** Whether a link exists and can take this many more bytes a second. */

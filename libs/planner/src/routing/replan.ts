@@ -2,23 +2,23 @@ import { BYTES_PER_SECOND_OF_A_CORE } from '../costs/cost-model.js';
 import { RoutingDraft } from './draft.js';
 import { feedsTo, hopCost, itemTaps, rowTaps, type Tap, type FlowSpec } from './feeds.js';
 import { loadsOf, rateOf, SpareCapacity } from './loads.js';
-import { chainTo, inputOf, sieveOf, type Flow, type Routing, type Situation } from './routing.js';
+import { chainTo, inputOf, sieveOf, type Flow, type Routing, type PlanningContext } from './routing.js';
 import type { Topology } from './topology.js';
 
 /** A healthy flow moves only to save this share of its own cost, so that plans don't swing with noise. */
 const SAVING_MIN = 0.2;
 
-function costOf(routing: Routing, context: Situation): number {
-  const { links, peers } = loadsOf(routing, context.source, context.costs);
+function costOf(routing: Routing, context: PlanningContext): number {
+  const { links, peers } = loadsOf(routing, context.streamPeer, context.costs);
   const sum = (loads: ReadonlyMap<string, number>): number => [...loads.values()].reduce((a, b) => a + b, 0);
   return sum(links) + BYTES_PER_SECOND_OF_A_CORE * sum(peers);
 }
 
 /** Gives a routing in which a flow's readers get the same input by another way, if that is needed or pays. */
-function reroute(flow: Flow, routing: Routing, context: Situation): Routing | undefined {
+function reroute(flow: Flow, routing: Routing, context: PlanningContext): Routing | undefined {
   const { flows } = routing;
   const { topology, costs, now } = context;
-  const streamPeer = context.source;
+  const streamPeer = context.streamPeer;
   const spare = new SpareCapacity(routing, context);
   const hopsTo = ({ id }: Flow): Flow[] =>
     chainTo(id, flows).filter(({ peer, to, root }) => peer !== to && root === flow.root);
@@ -28,7 +28,7 @@ function reroute(flow: Flow, routing: Routing, context: Situation): Routing | un
     (peer !== streamPeer && peer !== flows.get(root ?? '')?.peer && !spare.onPeer(peer, 0));
   const mayAdapt =
     flow.isShared ||
-    [...routing.sinks.values()].some((end) => inputOf(end) === flow.id && end.decision.strategy === 'cost-based');
+    [...routing.routeEnds.values()].some((end) => inputOf(end) === flow.id && end.decision.strategy === 'cost-based');
   const isInTrouble = isCut || (mayAdapt && hopsTo(flow).some(isCrowded));
   if (!isInTrouble && !flow.isShared) return undefined;
 
@@ -58,7 +58,7 @@ function reroute(flow: Flow, routing: Routing, context: Situation): Routing | un
  * Adapts a routing to new statistics or a new topology, flow by flow from the stream's peer outwards. It yields after
  * each flow, so that a long replan can let other work in. Queries and their state stay where they are.
  */
-export function* replan(routing: Routing, context: Situation): Generator<void, Routing> {
+export function* replan(routing: Routing, context: PlanningContext): Generator<void, Routing> {
   const forwarded = new Set([...routing.flows.values()].filter(({ stops }) => !stops).map(inputOf));
   const movable = [...routing.flows.values()].filter(
     ({ id, head, isShared }) => !head && (isShared || !forwarded.has(id)),
@@ -73,7 +73,7 @@ export function* replan(routing: Routing, context: Situation): Generator<void, R
 }
 
 /** Lists the subscriptions whose routes use a link that doesn't exist. */
-export function findStranded({ flows, sinks }: Routing, topology: Topology): string[] {
+export function findStranded({ flows, routeEnds }: Routing, topology: Topology): string[] {
   const isCut = ({ peer, to }: Flow): boolean => peer !== to && !topology.link(peer, to);
-  return [...sinks.values()].filter((end) => chainTo(inputOf(end), flows).some(isCut)).map(({ id }) => id);
+  return [...routeEnds.values()].filter((end) => chainTo(inputOf(end), flows).some(isCut)).map(({ id }) => id);
 }

@@ -1,5 +1,5 @@
 import type { PayloadKind, InputRange, Positions, Preference, Query, Sieve, Strategy } from '#plan';
-import type { CostModel, Trial } from '../costs/cost-model.js';
+import type { CostModel, PluginTrial } from '../costs/cost-model.js';
 import type { Topology } from './topology.js';
 
 /** Something that reads a stream on a peer, directly or through flows: a flow, or the end of a route. */
@@ -31,7 +31,7 @@ export interface Flow extends FlowReader {
   readonly head?: {
     readonly query: Query;
     readonly need: Sieve;
-    readonly trial?: Trial;
+    readonly trial?: PluginTrial;
     readonly prefer?: Preference;
     readonly owner?: string;
   };
@@ -63,7 +63,7 @@ export interface RouteEnd extends FlowReader {
   /** The size of the expressions that the subscription evaluates here for each row. */
   readonly parts: number;
   /** This is present if the subscription runs plugins here. */
-  readonly trial?: Trial;
+  readonly trial?: PluginTrial;
   readonly remainder?: Query;
   readonly decision: Decision;
 }
@@ -71,10 +71,10 @@ export interface RouteEnd extends FlowReader {
 /** The physical plan of all subscriptions to one stream. */
 export interface Routing {
   readonly flows: ReadonlyMap<string, Flow>;
-  readonly sinks: ReadonlyMap<string, RouteEnd>;
+  readonly routeEnds: ReadonlyMap<string, RouteEnd>;
 }
 
-export const NO_ROUTING: Routing = { flows: new Map(), sinks: new Map() };
+export const NO_ROUTING: Routing = { flows: new Map(), routeEnds: new Map() };
 
 /** The load of each link in bytes a second, by `linkKey`, and that of each peer in cores. */
 export interface Loads {
@@ -83,8 +83,8 @@ export interface Loads {
 }
 
 /** All that a decision about one stream depends on. */
-export interface Situation {
-  readonly source: string;
+export interface PlanningContext {
+  readonly streamPeer: string;
   /** The stream's end, where every change takes effect. */
   readonly now: Positions;
   readonly topology: Topology;

@@ -7,10 +7,10 @@ function flowsUsedBy(end: RouteEnd, flows: Routing['flows']): string[] {
 }
 
 /** For each flow that a subscription uses, lists the other subscriptions that use it too. */
-export function sharersOf(end: RouteEnd, { flows, sinks }: Routing): Map<string, string[]> {
+export function sharersOf(end: RouteEnd, { flows, routeEnds }: Routing): Map<string, string[]> {
   const sharers = new Map(flowsUsedBy(end, flows).map((id) => [id, [] as string[]]));
   if (sharers.size === 0) return sharers;
-  for (const other of sinks.values())
+  for (const other of routeEnds.values())
     if (other.id !== end.id) for (const id of flowsUsedBy(other, flows)) sharers.get(id)?.push(other.id);
   return sharers;
 }

@@ -1,4 +1,4 @@
-export interface Link {
+export interface PeerLink {
   readonly from: string;
   readonly to: string;
   /** The bandwidth in bytes a second, or null for no limit. */
@@ -11,11 +11,11 @@ export function linkKey(from: string, to: string): string {
 
 /** The declared links, and the peers' capacities in cores. Peers without any link form a full mesh. */
 export class Topology {
-  readonly #byKey: ReadonlyMap<string, Link>;
-  readonly #into = new Map<string, Link[]>();
+  readonly #byKey: ReadonlyMap<string, PeerLink>;
+  readonly #into = new Map<string, PeerLink[]>();
 
   constructor(
-    readonly links: readonly Link[] = [],
+    readonly links: readonly PeerLink[] = [],
     readonly capacities: ReadonlyMap<string, number> = new Map(),
   ) {
     this.#byKey = new Map(links.map((link) => [linkKey(link.from, link.to), link]));
@@ -25,7 +25,7 @@ export class Topology {
     }
   }
 
-  link(from: string, to: string): Link | undefined {
+  link(from: string, to: string): PeerLink | undefined {
     return this.#byKey.get(linkKey(from, to));
   }
 
@@ -34,7 +34,7 @@ export class Topology {
   }
 
   /** For each peer that can reach `target` over usable links, gives the peers on a shortest way, both ends included. */
-  waysTo(target: string, isUsable: (link: Link) => boolean = () => true): Map<string, readonly string[]> {
+  waysTo(target: string, isUsable: (link: PeerLink) => boolean = () => true): Map<string, readonly string[]> {
     const ways = new Map<string, readonly string[]>([[target, [target]]]);
     for (const [peer, way] of ways) {
       for (const link of this.#into.get(peer) ?? [])

@@ -16,9 +16,9 @@ function withoutSharing(
   sieveOf: (end: RouteEnd) => Sieve,
 ): Routing {
   const flows = new Map<string, Flow>();
-  const sinks = new Map<string, RouteEnd>();
+  const routeEnds = new Map<string, RouteEnd>();
   const ways = new Map<string, readonly string[]>();
-  for (const end of routing.sinks.values()) {
+  for (const end of routing.routeEnds.values()) {
     const way = ways.get(end.peer) ?? topology.waysTo(end.peer).get(streamPeer) ?? [];
     ways.set(end.peer, way);
     const segments = [{ id: '', starts: [], sieve: sieveOf(end) }];
@@ -30,9 +30,16 @@ function withoutSharing(
     }
     const head = chainTo(inputOf(end), routing.flows).find((own) => own.head)?.head;
     const work = head && { parts: partsOfQuery(head.query), trial: head.trial };
-    sinks.set(end.id, { ...end, ...work, reads: 'items', within: undefined, remainder: undefined, legs: [{ flow }] });
+    routeEnds.set(end.id, {
+      ...end,
+      ...work,
+      reads: 'items',
+      within: undefined,
+      remainder: undefined,
+      legs: [{ flow }],
+    });
   }
-  return { flows, sinks };
+  return { flows, routeEnds };
 }
 
 /** Routes the subscriptions as the conventional strategy would if every link had room: with a whole copy for each. */
@@ -42,11 +49,11 @@ export function conventionalOf(routing: Routing, streamPeer: string, topology: T
 
 /** Routes each subscription alone with the items that it needs, leaving no trace of what it shares with others. */
 export function apartOf(routing: Routing, streamPeer: string, topology: Topology, costs: CostModel): Routing {
-  const { flows, sinks } = withoutSharing(routing, streamPeer, topology, ({ need }) => need);
+  const { flows, routeEnds } = withoutSharing(routing, streamPeer, topology, ({ need }) => need);
   const forget = (end: RouteEnd): RouteEnd => {
     const cost = chainTo(inputOf(end), flows).length * costs.rateOf(end.need).bytes;
     const { strategy } = end.decision;
     return { ...end, decision: { strategy, description: APART, cost, isReusing: false, taken: {}, alternatives: [] } };
   };
-  return { flows, sinks: new Map([...sinks].map(([id, end]) => [id, forget(end)])) };
+  return { flows, routeEnds: new Map([...routeEnds].map(([id, end]) => [id, forget(end)])) };
 }

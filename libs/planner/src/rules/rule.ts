@@ -1,8 +1,8 @@
 import type { Positions, Preference, Query, Sieve, Strategy } from '#plan';
-import type { Trial } from '../costs/cost-model.js';
+import type { PluginTrial } from '../costs/cost-model.js';
 import type { TapRoute, Tap, FlowSpec } from '../routing/feeds.js';
 import type { SpareCapacity } from '../routing/loads.js';
-import type { Routing, Situation } from '../routing/routing.js';
+import type { Routing, PlanningContext } from '../routing/routing.js';
 
 /** A new subscription that needs a route. */
 export interface Demand {
@@ -18,7 +18,7 @@ export interface Demand {
   /** A hand-written plan says where the query runs, so it runs there even in a full mesh. */
   readonly isPlaced?: boolean;
   /** This is present if the query runs plugins. */
-  readonly trial?: Trial;
+  readonly trial?: PluginTrial;
   readonly prefer?: Preference;
   /** The owner whose workers run the query's plugins, if it has any. */
   readonly owner?: string;
@@ -43,7 +43,7 @@ export interface RoutingRequest {
   /** The items and paths that the query reads. */
   readonly need: Sieve;
   readonly routing: Routing;
-  readonly context: Situation;
+  readonly context: PlanningContext;
 }
 
 /** All that a rule can base its proposals on. */

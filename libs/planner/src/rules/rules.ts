@@ -11,11 +11,11 @@ const RULES: readonly RoutingRule[] = [sendItems, reusePanes, sendPanes, sendRes
 /** Lists the ways to route one subscription, the cheapest first. */
 export function listCandidates(given: Omit<RuleInput, 'taps' | 'earlyTaps'>): Candidate[] {
   const { demand, need, routing, context, spare } = given;
-  const isRemote = demand.peer !== context.source;
+  const isRemote = demand.peer !== context.streamPeer;
   const taps =
     isRemote && demand.strategy === 'cost-based'
       ? itemTaps(need, routing, context, spare)
-      : [{ peer: context.source, widenings: [], cost: 0 }];
+      : [{ peer: context.streamPeer, widenings: [], cost: 0 }];
   const mayRunEarly = demand.strategy !== 'conventional' && !demand.isPinned;
   const request = { ...given, taps, earlyTaps: mayRunEarly ? taps.filter(({ peer }) => peer !== demand.peer) : [] };
   return RULES.flatMap((rule) => rule(request)).sort((a, b) => a.cost - b.cost);

@@ -7,7 +7,7 @@ import type { Candidate, RuleInput } from './rule.js';
 export function sendItems(request: RuleInput): Candidate[] {
   const { demand, need, context, taps, earlyTaps } = request;
   if (demand.strategy === 'shortest-path' && earlyTaps.length > 0) return [];
-  const sieve = demand.strategy === 'conventional' && demand.peer !== context.source ? WHOLE_STREAM : need;
+  const sieve = demand.strategy === 'conventional' && demand.peer !== context.streamPeer ? WHOLE_STREAM : need;
   const isShared = demand.strategy === 'cost-based';
   const want: FlowSpec = { carries: 'items', sieve, rate: context.costs.rateOf(sieve), isShared };
   return feedsFrom(taps, want, request).map((feed) => {

@@ -1,5 +1,5 @@
 import type { Numeric } from '#batch';
-import { ARITHMETIC, FUNCTIONS, IN_DEGREES, ValueError, type FunctionDefinition } from '#functions';
+import { ARITHMETIC, FUNCTIONS, IN_DEGREES, ValueError, type BuiltinFunction } from '#functions';
 import {
   allOf,
   conjunctsOf,
@@ -13,7 +13,7 @@ import {
   type ComparisonOperator,
   type Expr,
   type LogicalPlan,
-  type Place,
+  type QueryLocation,
 } from '#plan';
 
 /* Both languages build expressions here, so that equal meanings are equal plans. */
@@ -89,18 +89,18 @@ export function filtered(input: LogicalPlan, ...tests: readonly Expr[]): Logical
 
 export type Arity = readonly [least: number, most: number];
 
-export function checkArity(name: string, count: number, [least, most]: Arity, at: Place, hint = ''): void {
+export function checkArity(name: string, count: number, [least, most]: Arity, at: QueryLocation, hint = ''): void {
   if (count >= least && count <= most) return;
   const range = least === most ? least : most === Infinity ? `at least ${least}` : `${least} to ${most}`;
   throw new QueryError(`${name}() takes ${range} argument${most === 1 ? '' : 's'}, not ${count}.${hint}`, at);
 }
 
-export function arityOf({ parameters, optional = 0, variadic }: FunctionDefinition): Arity {
+export function arityOf({ parameters, optional = 0, variadic }: BuiltinFunction): Arity {
   return [parameters.length - optional, variadic ? Infinity : parameters.length];
 }
 
 /** Folds a call such as sky:ra("08:35:20") into a constant, so that the planner knows the cone around it. */
-function constantCall(definition: FunctionDefinition, operands: readonly Expr[]): Expr | undefined {
+function constantCall(definition: BuiltinFunction, operands: readonly Expr[]): Expr | undefined {
   const { parameters, returns, call: apply } = definition;
   const values = operands.map((operand) => (operand.kind === 'literal' ? operand.value : undefined));
   const fits = values.every((value, i) => typeof value === (parameters[i] === 'value' ? 'string' : parameters[i]));
@@ -113,8 +113,8 @@ function constantCall(definition: FunctionDefinition, operands: readonly Expr[])
 }
 
 /** Builds a query's call of a built-in function, and refuses it if its constant arguments can never work. */
-export function checkedCall(name: string, operands: readonly Expr[], at: Place): Expr {
-  const definition = FUNCTIONS.get(name) as FunctionDefinition;
+export function checkedCall(name: string, operands: readonly Expr[], at: QueryLocation): Expr {
+  const definition = FUNCTIONS.get(name) as BuiltinFunction;
   try {
     definition.check?.(operands.map((operand) => (operand.kind === 'literal' ? String(operand.value) : undefined)));
   } catch (error) {

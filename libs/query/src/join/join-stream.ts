@@ -1,4 +1,13 @@
-import { datasetsIn, dependsOn, ITEM, substitute, usesIn, type Expr, type LogicalPlan, type Place } from '#plan';
+import {
+  datasetsIn,
+  dependsOn,
+  ITEM,
+  substitute,
+  usesIn,
+  type Expr,
+  type LogicalPlan,
+  type QueryLocation,
+} from '#plan';
 import type { Timing } from '../tables.js';
 
 /** A stream in a join. Tests name its item by `variable`. */
@@ -7,7 +16,7 @@ export interface JoinStream {
   readonly name: string;
   readonly plan: LogicalPlan;
   readonly timing: Timing;
-  readonly at?: Place;
+  readonly at?: QueryLocation;
 }
 
 export function membersIn(expr: Expr, streams: readonly JoinStream[]): number[] {

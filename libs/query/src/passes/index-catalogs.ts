@@ -8,10 +8,10 @@ import {
   mapOperands,
   positionIn,
   usesIn,
-  type Equal,
+  type CatalogKey,
   type Expr,
   type ExprOf,
-  type Near,
+  type CatalogCone,
 } from '#plan';
 import { guarded, splitGuards } from '../expressions/build.js';
 import { distanceBoundOf } from '../expressions/distance-bound.js';
@@ -24,7 +24,7 @@ function isOfItem(expr: Expr, variable: number): boolean {
   return !dependsOn(expr, variable) && isPure(expr);
 }
 
-function nearOf(test: Expr, variable: number): Near | undefined {
+function nearOf(test: Expr, variable: number): CatalogCone | undefined {
   const [operands, radius] = distanceBoundOf(test) ?? [];
   if (!operands || !radius || usesIn(radius).length > 0) return undefined;
   const pairs = [[operands[0], operands[1]] as const, [operands[2], operands[3]] as const];
@@ -33,7 +33,7 @@ function nearOf(test: Expr, variable: number): Near | undefined {
   return place && centre && { variable, place, centre, radius };
 }
 
-function equalOf(test: Expr, variable: number): Equal | undefined {
+function equalOf(test: Expr, variable: number): CatalogKey | undefined {
   if (test.kind !== 'compare' || test.operator !== '=') return undefined;
   const [key, value] = dependsOn(test.left, variable) ? [test.left, test.right] : [test.right, test.left];
   return isOfRow(key, variable) && isOfItem(value, variable) && usesIn(value).length === 0

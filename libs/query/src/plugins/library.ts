@@ -9,8 +9,8 @@ import {
   type ExportSpec,
   type Expr,
   type Manifest,
-  type Place,
-  type Slot,
+  type QueryLocation,
+  type PluginSlot,
 } from '#plan';
 
 /** Lists the plugins that can be called, each one's default version first. It is asked only when a query needs it. */
@@ -40,7 +40,7 @@ export function findExport(manifest: Manifest, name: string, fail: Fail): Export
 }
 
 /** An operator's unmapped input is the item's field of that name, or the item itself. An optional one is left out. */
-export function defaultOperand({ name, type, optional }: Slot, at?: Place): Expr {
+export function defaultOperand({ name, type, optional }: PluginSlot, at?: QueryLocation): Expr {
   if (optional) return EMPTY;
   return type === 'item' ? ITEM : pathFrom(ITEM, [fieldStep(name, at)]);
 }

@@ -5,12 +5,12 @@ import {
   type Expr,
   type FieldSpec,
   type ParameterValue,
-  type Place,
+  type QueryLocation,
 } from '#plan';
 
 export interface PluginArgument {
   readonly expr: Expr;
-  readonly at: Place;
+  readonly at: QueryLocation;
 }
 
 function constantOf(expr: Expr): ParameterConstant | undefined {

@@ -1,6 +1,6 @@
 import { writtenName, type Field } from '#batch';
 import { FUNCTIONS } from '#functions';
-import { identityOf, pathFrom, substitute, type Expr, type Step } from '#plan';
+import { identityOf, pathFrom, substitute, type Expr, type PathStep } from '#plan';
 import type { NameScope } from './names.js';
 
 /* A path through an array has a value for each member. Operations on such paths are applied member by member. */
@@ -37,7 +37,7 @@ export function mayBeSeveral(expr: Expr): boolean {
   return ['path', 'select', 'for', 'plugin'].includes(expr.kind);
 }
 
-function fieldsNamed({ node, name = '', anyCase }: Step, fields: readonly Field[]): Field[] {
+function fieldsNamed({ node, name = '', anyCase }: PathStep, fields: readonly Field[]): Field[] {
   const fold = (text: string): string => (anyCase ? text.toLowerCase() : text);
   return fields.filter((field) => fold(writtenName(field)) === fold(writtenName({ kind: node, name })));
 }

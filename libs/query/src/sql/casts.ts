@@ -1,4 +1,4 @@
-import { ValueError, FUNCTIONS, type FunctionDefinition } from '#functions';
+import { ValueError, FUNCTIONS, type BuiltinFunction } from '#functions';
 import { QueryError, type Expr } from '#plan';
 import { call, literal, numberIn, strictly } from '../expressions/build.js';
 import { columnTypeOf } from './parse-stream.js';
@@ -14,7 +14,7 @@ const NUMERIC_PRECISION_MAX = 1000;
 function narrowed(name: string, value: Expr, limits: readonly number[], { at }: TypeName): Expr {
   const constant = numberIn(value);
   try {
-    if (constant !== undefined) (FUNCTIONS.get(name) as FunctionDefinition).call(constant, ...limits);
+    if (constant !== undefined) (FUNCTIONS.get(name) as BuiltinFunction).call(constant, ...limits);
   } catch (error) {
     throw error instanceof ValueError ? new QueryError(`This cast can't work: ${error.message}.`, at) : error;
   }

@@ -16,7 +16,7 @@ import {
 import { finishQuery } from '../passes/finish-query.js';
 import { indexCatalogs } from '../passes/index-catalogs.js';
 import type { PluginLibrary } from '../plugins/library.js';
-import type { Table } from '../tables.js';
+import type { QueryTable } from '../tables.js';
 import { NameScope, pathInto, rowOf } from './names.js';
 import { parseStatement } from './parse-statements.js';
 import { SelectPlanner } from './plan-select.js';
@@ -67,7 +67,12 @@ function planAction(selected: Construct, action: TermOf<'call'>, planner: Select
 }
 
 /** Compiles a SELECT, or the query of a view or rule. */
-export function compileSql(text: string, plugins: PluginLibrary, tables: readonly Table[], firstLine: number): Query {
+export function compileSql(
+  text: string,
+  plugins: PluginLibrary,
+  tables: readonly QueryTable[],
+  firstLine: number,
+): Query {
   const tokens = new Tokens(text, firstLine);
   const { at } = tokens.peek();
   const { select, rule } = parseStatement(tokens);

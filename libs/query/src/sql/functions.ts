@@ -1,5 +1,5 @@
-import { FUNCTIONS, type FunctionDefinition } from '#functions';
-import { EMPTY, type Expr, type Place } from '#plan';
+import { FUNCTIONS, type BuiltinFunction } from '#functions';
+import { EMPTY, type Expr, type QueryLocation } from '#plan';
 import {
   arithmetic,
   arityOf,
@@ -15,7 +15,7 @@ import { divide } from './translator.js';
 
 interface SqlFunction {
   readonly arity: Arity;
-  readonly build: (operands: readonly Expr[], at: Place) => Expr;
+  readonly build: (operands: readonly Expr[], at: QueryLocation) => Expr;
   /** The function takes an array as a whole. Other functions are applied to each member. */
   readonly takesArrays?: boolean;
   /** The function gives a truth value, so on an array it asks whether any member passes. */
@@ -23,7 +23,7 @@ interface SqlFunction {
 }
 
 function builtIn(name: string): SqlFunction {
-  const definition = FUNCTIONS.get(name) as FunctionDefinition;
+  const definition = FUNCTIONS.get(name) as BuiltinFunction;
   const takesText = definition.parameters.includes('string');
   return {
     arity: arityOf(definition),

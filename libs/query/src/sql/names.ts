@@ -1,14 +1,14 @@
 import { writtenName, type Field } from '#batch';
 import { suggest } from '#common';
-import { pathFrom, QueryError, type Expr, type Step } from '#plan';
-import type { Table, Timing } from '../tables.js';
+import { pathFrom, QueryError, type Expr, type PathStep } from '#plan';
+import type { QueryTable, Timing } from '../tables.js';
 import { meaningsOf, type Name } from './syntax.js';
 
 /** A table in a FROM clause. Until the plan is made, `variable` stands for its row. */
 export interface BoundTable {
   readonly alias: Name;
   readonly variable: number;
-  readonly table: Table;
+  readonly table: QueryTable;
   readonly timing: Timing;
   /** The fields that the table's rows are known to have. */
   readonly children: readonly Field[];
@@ -23,7 +23,7 @@ function ambiguity({ text, at }: Name, spellings: readonly string[]): QueryError
   return new QueryError(`"${text}" could be ${choices}; write one, in quotes.`, at);
 }
 
-export function findTable(name: Name, tables: readonly Table[]): Table {
+export function findTable(name: Name, tables: readonly QueryTable[]): QueryTable {
   const [label, version] = name.text.split(/(?=@)/);
   const byName = meaningsOf({ ...name, text: label }, tables, (table) => table.name);
   const found = byName.length > 0 ? byName : meaningsOf(name, tables, ({ settings }) => settings?.eventType);
@@ -44,7 +44,7 @@ export function rowOf({ variable }: BoundTable): Expr {
 
 /** Builds a path with the spelling of the `known` fields, so that it shares flows with queries that spell it so. */
 export function pathInto(input: Expr, names: readonly Name[], known: readonly Field[] = []): Expr {
-  const steps = names.map((name): Step => {
+  const steps = names.map((name): PathStep => {
     const fields = meaningsOf(name, known, writtenName);
     const spellings = [...new Set(fields.map(writtenName))];
     if (spellings.length > 1) throw ambiguity(name, spellings);

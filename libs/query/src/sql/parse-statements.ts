@@ -1,4 +1,4 @@
-import type { Place } from '#plan';
+import type { QueryLocation } from '#plan';
 import { QUERY_LIMITS } from '../limits.js';
 import { parseSelect, parseTableName } from './parse-select.js';
 import { parseStreamSettings, type DeclaredSettings } from './parse-stream.js';
@@ -31,7 +31,7 @@ type StatementBody =
     };
 
 /** A statement of a script. Its `text` is padded, so that its lines and columns are those of the whole script. */
-export type Statement = StatementBody & { readonly text: string; readonly at: Place };
+export type Statement = StatementBody & { readonly text: string; readonly at: QueryLocation };
 
 interface ParsedStatement {
   readonly meaning: StatementBody;

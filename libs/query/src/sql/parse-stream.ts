@@ -1,5 +1,5 @@
 import { suggest } from '#common';
-import { EVENT_KINDS, LATE_POLICIES, QueryError, type ColumnSpec, type ColumnType, type TimeSettings } from '#plan';
+import { EVENT_KINDS, LATE_POLICIES, QueryError, type ColumnSpec, type DeclaredType, type TimeSettings } from '#plan';
 import { parseName, parseTypeName } from './parse-term.js';
 import { meaningsOf, type Name } from './syntax.js';
 import type { Tokens } from './tokens.js';
@@ -14,7 +14,7 @@ export interface DeclaredSettings extends TimeSettings {
   readonly readers?: readonly string[];
 }
 
-const TYPES: Record<ColumnType, string> = {
+const TYPES: Record<DeclaredType, string> = {
   boolean: 'boolean bool',
   smallint: 'smallint short tinyint int2',
   integer: 'integer int int4',
@@ -40,11 +40,11 @@ const OPTIONS = {
   readers: ['readers', 'names'],
 } as const;
 
-export function columnTypeOf({ text, at }: Name): ColumnType {
+export function columnTypeOf({ text, at }: Name): DeclaredType {
   const [type] = Object.entries(TYPES).find(([, names]) => names.split(' ').includes(text.toLowerCase())) ?? [];
   const known = Object.values(TYPES).flatMap((names) => names.toUpperCase().split(' '));
   if (type === undefined) throw new QueryError(`There is no type ${text}.${suggest(text, known)}`, at);
-  return type as ColumnType;
+  return type as DeclaredType;
 }
 
 function parseString(tokens: Tokens, what: string): string {

@@ -1,5 +1,5 @@
 import { parseNumeric } from '#batch';
-import { EMPTY, QueryError, type Expr, type Place } from '#plan';
+import { EMPTY, QueryError, type Expr, type QueryLocation } from '#plan';
 import { literal } from '../expressions/build.js';
 import { QUERY_LIMITS, TOO_DEEP } from '../limits.js';
 import type { CallArgument, Name, SqlOperator, Select, SqlTerm, TermOf, TypeName } from './syntax.js';
@@ -38,13 +38,17 @@ export function parseTypeName(tokens: Tokens): TypeName {
 }
 
 /** Gives the location and depth of a term with these operands, and refuses one that nests too deeply. */
-function above(operands: readonly (SqlTerm | undefined)[], at: Place, levels = 1): { at: Place; depth: number } {
+function above(
+  operands: readonly (SqlTerm | undefined)[],
+  at: QueryLocation,
+  levels = 1,
+): { at: QueryLocation; depth: number } {
   const depth = levels + operands.reduce((deepest, operand) => Math.max(deepest, operand?.depth ?? 0), 0);
   if (depth > QUERY_LIMITS.nesting) throw new QueryError(TOO_DEEP, at);
   return { at, depth };
 }
 
-function constant(value: Expr, at: Place): SqlTerm {
+function constant(value: Expr, at: QueryLocation): SqlTerm {
   return { kind: 'constant', value, at, depth: 0 };
 }
 
@@ -65,7 +69,7 @@ export class TermParser {
   }
 
   /** Parses the rest of a call whose name has been read. */
-  call(name: string, at: Place): TermOf<'call'> {
+  call(name: string, at: QueryLocation): TermOf<'call'> {
     const { tokens } = this;
     tokens.expect('(');
     if (tokens.sees('DISTINCT')) tokens.fail('Aggregates take no DISTINCT. Group by the value instead.');
@@ -226,7 +230,7 @@ export class TermParser {
     return this.#named(at);
   }
 
-  #named(at: Place): SqlTerm {
+  #named(at: QueryLocation): SqlTerm {
     const { tokens } = this;
     const names = [parseName(this.tokens, 'a value')];
     while (tokens.take('.')) {
@@ -237,7 +241,7 @@ export class TermParser {
     return this.call(names.map(({ text }) => text).join('.'), at);
   }
 
-  #case(at: Place): SqlTerm {
+  #case(at: QueryLocation): SqlTerm {
     const { tokens } = this;
     const subject = tokens.sees('WHEN') ? undefined : this.term();
     const operands: SqlTerm[] = [];

@@ -7,7 +7,7 @@ import {
   substitute,
   type Expr,
   type LogicalPlan,
-  type Place,
+  type QueryLocation,
   type WindowSpec,
 } from '#plan';
 import { call, filtered, guarded } from '../expressions/build.js';
@@ -20,7 +20,7 @@ export interface FromTable extends BoundTable {
   /** The plan that yields a stream's items. */
   readonly plan: LogicalPlan;
   readonly leftOn?: readonly Expr[];
-  readonly at: Place;
+  readonly at: QueryLocation;
 }
 
 type Lateness = Pick<WindowSpec & { over: 'time' }, 'lateness' | 'isLatenessDeclared'>;

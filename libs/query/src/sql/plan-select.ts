@@ -13,14 +13,14 @@ import {
   type Construct,
   type Expr,
   type LogicalPlan,
-  type Place,
+  type QueryLocation,
   type Window,
 } from '#plan';
 import { compare, filtered } from '../expressions/build.js';
 import { indexCatalogs } from '../passes/index-catalogs.js';
 import { QUERY_LIMITS, TOO_DEEP, TOO_MANY_PARTS } from '../limits.js';
 import type { PluginLibrary } from '../plugins/library.js';
-import type { Table } from '../tables.js';
+import type { QueryTable } from '../tables.js';
 import { bindTable } from './bind-table.js';
 import { translateCall } from './calls.js';
 import { conditionOf } from './conditions.js';
@@ -70,11 +70,11 @@ export class SelectPlanner {
   /** Without `tables`, each name is taken for a stream. */
   constructor(
     readonly plugins: PluginLibrary,
-    private readonly tables: readonly Table[],
+    private readonly tables: readonly QueryTable[],
   ) {}
 
   /** Plans one SELECT. `outerViews` are the views of the WITH clauses around it. */
-  plan(select: Select, outerViews: readonly Table[] = []): Construct {
+  plan(select: Select, outerViews: readonly QueryTable[] = []): Construct {
     let views = outerViews;
     for (const [name, own] of select.views) views = [this.#viewOf(name.text, own, views), ...views];
     const bindings = this.#bindAll(select.from, views);
@@ -102,12 +102,12 @@ export class SelectPlanner {
   }
 
   /** Binds a row whose fields are named without a table, such as an array's member or a rule's event. */
-  bindUnnamed(at: Place): FromTable {
+  bindUnnamed(at: QueryLocation): FromTable {
     const use = { alias: { text: '', isQuoted: true, at }, at, merged: [], variable: ++this.#variables };
     return bindTable({ kind: 'stream', name: '' }, use, []);
   }
 
-  translatorFor(names: NameScope, views: readonly Table[] = []): Translator {
+  translatorFor(names: NameScope, views: readonly QueryTable[] = []): Translator {
     const enter = (select: Select): NameScope => {
       const bindings = this.#bindAll(select.from, views);
       if (bindings.length > 1 || bindings[0].table.kind !== 'catalog' || select.groups.length > 0 || select.having)
@@ -117,22 +117,22 @@ export class SelectPlanner {
         );
       return new NameScope(bindings, names);
     };
-    const enterMember = (at: Place): NameScope => new NameScope([this.bindUnnamed(at)], names);
+    const enterMember = (at: QueryLocation): NameScope => new NameScope([this.bindUnnamed(at)], names);
     const context = { names, plugins: this.plugins, newVariable: () => ++this.#variables, enter, enterMember };
     return new Translator(context, { condition: conditionOf, call: translateCall });
   }
 
-  tableOf(name: Name, views: readonly Table[] = []): Table {
+  tableOf(name: Name, views: readonly QueryTable[] = []): QueryTable {
     const view = meaningsOf(name, views, (own) => own.name).at(0);
     return view ?? (this.tables.length > 0 ? findTable(name, this.tables) : { kind: 'stream', name: name.text });
   }
 
-  #viewOf(name: string, select: Select, views: readonly Table[]): Table {
+  #viewOf(name: string, select: Select, views: readonly QueryTable[]): QueryTable {
     const plan = this.plan(select, views);
     return { kind: 'stream', name, view: () => plan };
   }
 
-  #bindAll(items: readonly FromItem[], views: readonly Table[]): FromTable[] {
+  #bindAll(items: readonly FromItem[], views: readonly QueryTable[]): FromTable[] {
     if (items.length > QUERY_LIMITS.tables)
       throw new QueryError(`FROM can have at most ${QUERY_LIMITS.tables} tables.`, items[0].at);
     const taken: Name[] = [];
@@ -147,7 +147,7 @@ export class SelectPlanner {
   }
 
   /** Translates the ON or USING of a table, which is the last of `bindings`. */
-  #conditionsOf({ on, using = [] }: FromItem, bindings: readonly FromTable[], views: readonly Table[]): Expr[] {
+  #conditionsOf({ on, using = [] }: FromItem, bindings: readonly FromTable[], views: readonly QueryTable[]): Expr[] {
     if (on) return conjunctsOf(this.translatorFor(new NameScope(bindings), views).test(on));
     const before = new NameScope(bindings.slice(0, -1));
     const own = bindings[bindings.length - 1];

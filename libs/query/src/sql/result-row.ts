@@ -1,10 +1,10 @@
-import { pathFrom, type Expr, type Step } from '#plan';
+import { pathFrom, type Expr, type PathStep } from '#plan';
 import { rowOf } from './names.js';
 import type { Selected, SqlTerm } from './syntax.js';
 import type { Translator } from './translator.js';
 
 /** These steps reach all attributes and all child elements. */
-const CONTENT: readonly Step[] = [
+const CONTENT: readonly PathStep[] = [
   { axis: 'child', node: 'attribute', predicates: [] },
   { axis: 'child', node: 'element', predicates: [] },
 ];

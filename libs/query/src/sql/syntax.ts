@@ -1,9 +1,9 @@
-import type { ComparisonOperator, Expr, Place } from '#plan';
+import type { ComparisonOperator, Expr, QueryLocation } from '#plan';
 
 export interface Name {
   readonly text: string;
   readonly isQuoted: boolean;
-  readonly at: Place;
+  readonly at: QueryLocation;
 }
 
 export interface CallArgument {
@@ -13,7 +13,7 @@ export interface CallArgument {
 }
 
 /** An expression as it is written. `depth` is how deep its translation nests. */
-export type SqlTerm = { readonly at: Place; readonly depth: number } & (
+export type SqlTerm = { readonly at: QueryLocation; readonly depth: number } & (
   | { readonly kind: 'constant'; readonly value: Expr }
   /** A column, with the table before it or the nested fields after it. */
   | { readonly kind: 'name'; readonly names: readonly Name[] }
@@ -77,7 +77,7 @@ export interface FromItem {
   readonly isLeft: boolean;
   readonly on?: SqlTerm;
   readonly using?: readonly Name[];
-  readonly at: Place;
+  readonly at: QueryLocation;
 }
 
 export interface Select {
@@ -89,7 +89,7 @@ export interface Select {
   readonly where?: SqlTerm;
   readonly groups: readonly SqlTerm[];
   readonly having?: SqlTerm;
-  readonly at: Place;
+  readonly at: QueryLocation;
 }
 
 /** Matches the names that dQUOB's papers give to types of event. */

@@ -1,11 +1,11 @@
-import { QueryError, type Place } from '#plan';
+import { QueryError, type QueryLocation } from '#plan';
 import { QUERY_LIMITS, TOO_DEEP, TOO_LONG } from '../limits.js';
 
 interface Token {
   readonly kind: 'word' | 'quoted' | 'string' | 'number' | 'symbol' | 'end';
   /** The token's text, without its quotes. */
   readonly text: string;
-  readonly at: Place;
+  readonly at: QueryLocation;
   readonly start: number;
   readonly end: number;
 }

@@ -1,5 +1,5 @@
 import { FUNCTIONS } from '#functions';
-import { allOf, EMPTY, partsOf, QueryError, type Expr, type Place, type WindowAggregate } from '#plan';
+import { allOf, EMPTY, partsOf, QueryError, type Expr, type QueryLocation, type WindowAggregate } from '#plan';
 import { arithmetic, call, choice, compare, literal, numberIn, strictly } from '../expressions/build.js';
 import { QUERY_LIMITS, TOO_MANY_PARTS } from '../limits.js';
 import type { PluginLibrary } from '../plugins/library.js';
@@ -16,7 +16,7 @@ interface SelectContext {
   /** Gives the scope inside a SELECT that stands in a condition. */
   enter(select: Select): NameScope;
   /** Gives the scope inside an array's brackets. */
-  enterMember(at: Place): NameScope;
+  enterMember(at: QueryLocation): NameScope;
   /** This is absent where no aggregate is allowed. */
   readonly groups?: {
     aggregate(aggregate: WindowAggregate): Expr;

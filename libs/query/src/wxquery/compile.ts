@@ -1,7 +1,7 @@
 import { datasetsIn, ITEM, QueryError, type Expr, type Query } from '#plan';
 import { QUERY_LIMITS, TOO_LONG } from '../limits.js';
 import { NO_PLUGINS, type PluginLibrary } from '../plugins/library.js';
-import { timingOf, type Table, type Timing } from '../tables.js';
+import { timingOf, type QueryTable, type Timing } from '../tables.js';
 import { ParseContext } from './parse-context.js';
 import { parseAssignment, parseSingle } from './parse-expression.js';
 import { planQuery } from './plan-query.js';
@@ -36,7 +36,7 @@ function parseToEnd(context: ParseContext): Expr {
 export function compileWxQuery(
   text: string,
   plugins: PluginLibrary,
-  tables: readonly Table[],
+  tables: readonly QueryTable[],
   firstLine: number,
 ): Query {
   const context = contextFor(text, plugins, firstLine);

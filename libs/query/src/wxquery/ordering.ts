@@ -1,4 +1,4 @@
-import { positionIn, type Expr, type Place } from '#plan';
+import { positionIn, type Expr, type QueryLocation } from '#plan';
 import type { ParseContext } from './parse-context.js';
 import { findStream } from './stream-calls.js';
 
@@ -8,7 +8,7 @@ const ORDER_BY = /(?:stable\s+)?order\s+by\b/y;
 export class Ordering {
   /** This placeholder stands where the `return` is among the clauses. */
   readonly #end: Expr = { kind: 'sequence', operands: [] };
-  #clause: { at: Place; keys: Expr[]; descending: boolean[]; result: Expr } | undefined;
+  #clause: { at: QueryLocation; keys: Expr[]; descending: boolean[]; result: Expr } | undefined;
 
   constructor(private readonly context: ParseContext) {}
 

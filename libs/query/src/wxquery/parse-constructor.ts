@@ -1,4 +1,4 @@
-import { EMPTY, type Expr, type Place, type QualifiedName } from '#plan';
+import { EMPTY, type Expr, type QueryLocation, type QualifiedName } from '#plan';
 import type { ParseContext } from './parse-context.js';
 import { decodeReferences } from './scanner.js';
 
@@ -20,7 +20,7 @@ function constructedName(
   context: ParseContext,
   written: string,
   kind: 'element' | 'attribute',
-  at: Place,
+  at: QueryLocation,
 ): QualifiedName {
   const name = context.resolve(written);
   if (name.prefix === undefined)
@@ -59,7 +59,7 @@ function parseAttributeValue(context: ParseContext): Expr[] {
 
 function parseAttributes(context: ParseContext): Expr[] {
   const { scanner } = context;
-  const written = new Map<string, { content: Expr[]; at: Place }>();
+  const written = new Map<string, { content: Expr[]; at: QueryLocation }>();
   while (scanner.peekName()) {
     const at = scanner.place();
     const name = scanner.name('an attribute');
@@ -76,7 +76,7 @@ function parseAttributes(context: ParseContext): Expr[] {
   }));
 }
 
-function parseContent(context: ParseContext, tag: string, at: Place): Expr[] {
+function parseContent(context: ParseContext, tag: string, at: QueryLocation): Expr[] {
   const { scanner } = context;
   const content: Expr[] = [];
   for (;;) {

@@ -1,5 +1,5 @@
 import { suggest } from '#common';
-import { operandsOf, ownPartsOf, type Expr, type Place, type QualifiedName } from '#plan';
+import { operandsOf, ownPartsOf, type Expr, type QueryLocation, type QualifiedName } from '#plan';
 import { QUERY_LIMITS, TOO_DEEP, TOO_MANY_PARTS } from '../limits.js';
 import type { PluginLibrary } from '../plugins/library.js';
 import { Bindings } from './bindings.js';
@@ -70,7 +70,7 @@ export class ParseContext {
     this.#variables.set(name, this.bounded(value));
   }
 
-  lookUp(name: string, at: Place): Expr {
+  lookUp(name: string, at: QueryLocation): Expr {
     const known = (): string[] => this.#variables.names().map((other) => `$${other}`);
     const value =
       this.#variables.get(name) ?? this.scanner.fail(`$${name} is not defined.${suggest(`$${name}`, known())}`, at);

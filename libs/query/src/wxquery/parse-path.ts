@@ -1,5 +1,5 @@
 import { parseNumeric } from '#batch';
-import { EMPTY, pathFrom, type Expr, type Predicate, type Step } from '#plan';
+import { EMPTY, pathFrom, type Expr, type Predicate, type PathStep } from '#plan';
 import { literal } from '../expressions/build.js';
 import { parseCall } from './parse-call.js';
 import { parseConstructor } from './parse-constructor.js';
@@ -25,7 +25,7 @@ function parsePredicates(context: ParseContext): Predicate[] {
   return predicates;
 }
 
-function parseStep(context: ParseContext, axis: Step['axis']): Step {
+function parseStep(context: ParseContext, axis: PathStep['axis']): PathStep {
   const { scanner } = context;
   const at = scanner.place();
   if (scanner.sees('..') || scanner.seesNameBefore('::'))
@@ -39,7 +39,7 @@ function parseStep(context: ParseContext, axis: Step['axis']): Step {
   return { axis, node, name, uri, predicates: parsePredicates(context), at };
 }
 
-function parseLookup(context: ParseContext): Step {
+function parseLookup(context: ParseContext): PathStep {
   const { scanner } = context;
   const at = scanner.place();
   const name = scanner.peekName() ? scanner.name('a name') : scanner.string('a name in quotes, as in $r?"1RXS"');

@@ -8,7 +8,7 @@ import {
   type Expr,
   type FieldSpec,
   type Manifest,
-  type Place,
+  type QueryLocation,
 } from '#plan';
 import { defaultOperand, findExport, findOwner, findPlugin } from '../plugins/library.js';
 import { parametersOf, type PluginArgument } from '../plugins/parameters.js';
@@ -20,7 +20,7 @@ const NAMESPACE = 'plugin:';
 const KEYWORD = /[A-Za-z][\w.-]*(?=\s*:=)/y;
 
 /** Finds the export that a function's name means. Gives undefined if the name has no plugin's prefix. */
-function resolve(context: ParseContext, written: string, at: Place): [Manifest, ExportSpec] | undefined {
+function resolve(context: ParseContext, written: string, at: QueryLocation): [Manifest, ExportSpec] | undefined {
   const { name, prefix, uri } = context.resolve(written);
   if (uri === undefined ? prefix !== DEFAULT_PREFIX : !uri.startsWith(NAMESPACE)) return undefined;
   const fail = (message: string): never => context.scanner.fail(message, at);
@@ -76,7 +76,7 @@ function parseArguments(context: ParseContext, spec: ExportSpec): Map<string, Pl
  * Parses a call of a plugin's export. If `written` names none, it reads nothing and gives undefined. An operator's
  * operands are its streams and then the inputs of each, until planning turns the call into a stage.
  */
-export function parsePluginCall(context: ParseContext, written: string, at: Place): Expr | undefined {
+export function parsePluginCall(context: ParseContext, written: string, at: QueryLocation): Expr | undefined {
   const [manifest, spec] = resolve(context, written, at) ?? [];
   if (!manifest || !spec) return undefined;
   const given = parseArguments(context, spec);

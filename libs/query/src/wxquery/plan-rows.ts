@@ -10,9 +10,9 @@ import {
   type Expr,
   type ExprOf,
   type LogicalPlan,
-  type Place,
+  type QueryLocation,
   type Predicate,
-  type Step,
+  type PathStep,
 } from '#plan';
 import { filtered } from '../expressions/build.js';
 import { findStream, isCall, STREAM, type PlannedStream } from './stream-calls.js';
@@ -34,7 +34,7 @@ function readsValue({ variable, test }: Predicate): boolean {
 }
 
 /** Flags the steps that may stand for the root and the item. */
-export function markLeading(steps: readonly Step[], lastNeedsValue: boolean, most = LEADING_STEPS_MAX): Step[] {
+export function markLeading(steps: readonly PathStep[], lastNeedsValue: boolean, most = LEADING_STEPS_MAX): PathStep[] {
   // Only an item can pass or fail a predicate, so the steps after one are inside the item.
   const firstOther = steps.findIndex(
     (step, index) => step.node !== 'element' || steps[index - 1]?.predicates.length > 0,
@@ -59,19 +59,19 @@ export function isPositional({ test, variable }: Predicate): boolean {
   return isNumber || positionIn(test, variable) !== undefined;
 }
 
-function refusePosition(at: Place | undefined): never {
+function refusePosition(at: QueryLocation | undefined): never {
   throw new QueryError(
     'Positions work only inside an item. Bind the item first, as in: for $a in stream("s") return $a/points[1]',
     at,
   );
 }
 
-function select(plan: LogicalPlan, predicate: Predicate, at: Place | undefined): LogicalPlan {
+function select(plan: LogicalPlan, predicate: Predicate, at: QueryLocation | undefined): LogicalPlan {
   if (isPositional(predicate)) refusePosition(at);
   return filtered(plan, substitute(predicate.test, predicate.variable, ITEM));
 }
 
-function descend(plan: LogicalPlan, step: Step): LogicalPlan {
+function descend(plan: LogicalPlan, step: PathStep): LogicalPlan {
   const plain = { ...step, predicates: [] };
   const below: LogicalPlan =
     plan.kind === 'descend'

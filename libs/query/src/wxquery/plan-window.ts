@@ -12,7 +12,7 @@ import {
   type Expr,
   type ExprOf,
   type LogicalPlan,
-  type Step,
+  type PathStep,
   type Window,
   type WindowAggregate,
 } from '#plan';
@@ -66,7 +66,7 @@ function splitPath(call: WindowCall, needsValue: boolean): WindowContents {
 }
 
 /** Whether a step from the window variable names the window's members, as `photon` does in `$w/photon/en`. */
-function namesMembers(step: Step, members: LogicalPlan): boolean {
+function namesMembers(step: PathStep, members: LogicalPlan): boolean {
   if (step.axis !== 'child' || step.node !== 'element') return false;
   const last = stagesOf(members)
     .findLast((stage) => stage.kind === 'descend')
@@ -75,11 +75,11 @@ function namesMembers(step: Step, members: LogicalPlan): boolean {
 }
 
 /** Whether positions in a step from the window variable would count the window's members. */
-function isOnMembers(step: Step, members: LogicalPlan): boolean {
+function isOnMembers(step: PathStep, members: LogicalPlan): boolean {
   return isAtItems(members) || namesMembers(step, members);
 }
 
-function pathInWindow(members: LogicalPlan, steps: readonly Step[], needsValue: boolean): Expr {
+function pathInWindow(members: LogicalPlan, steps: readonly PathStep[], needsValue: boolean): Expr {
   const [first, ...rest] = steps;
   if (!namesMembers(first, members))
     return pathFrom(ITEM, isAtItems(members) ? markLeading(steps, needsValue, 1) : steps);
@@ -120,7 +120,7 @@ function aggregatedContents(input: Expr, needsValue: boolean): WindowContents | 
   return { frame: { input: rows, window: { over: 'stream' }, keys: [] }, each: pathFrom(each, steps) };
 }
 
-function edgeOf(step: Step): 'first' | 'last' | undefined {
+function edgeOf(step: PathStep): 'first' | 'last' | undefined {
   if (step.predicates.length !== 1) return undefined;
   const [{ test }] = step.predicates;
   if (test.kind === 'last') return 'last';

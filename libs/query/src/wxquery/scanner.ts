@@ -1,4 +1,4 @@
-import { QueryError, type Place } from '#plan';
+import { QueryError, type QueryLocation } from '#plan';
 import { lowerBound } from '#sky';
 
 const NAME_START = String.raw`\p{L}_`;
@@ -137,12 +137,12 @@ export class Scanner {
   }
 
   /** Gives the location of the next token. */
-  place(): Place {
+  place(): QueryLocation {
     this.skip();
     return this.placeOf(this.offset);
   }
 
-  placeOf(offset: number): Place {
+  placeOf(offset: number): QueryLocation {
     const line = lowerBound(this.#lineStarts, offset + 1) - 1;
     return { line: line + this.firstLine, column: offset - this.#lineStarts[line] + 1 };
   }

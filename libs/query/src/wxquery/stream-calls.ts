@@ -5,7 +5,7 @@ import {
   type Expr,
   type ExprOf,
   type LogicalPlan,
-  type Place,
+  type QueryLocation,
   type WindowSpec,
 } from '#plan';
 
@@ -42,7 +42,7 @@ export function findStream(expr: Expr): ExprOf<'call'> | undefined {
 export function windowCall(
   input: Expr,
   { size, step, time, keys }: { size: number; step: number; time?: Expr; keys: Expr[] },
-  at: Place,
+  at: QueryLocation,
 ): Expr {
   const extents = [time !== undefined, size, step].map((value): Expr => ({ kind: 'literal', value }));
   return { kind: 'call', name: WINDOW, operands: [input, ...extents, time ?? ITEM, ...keys], at };

@@ -1,5 +1,5 @@
-import type { Problem } from '#operators';
-import type { Progress } from '#records';
+import type { QueryProblem } from '#operators';
+import type { MemberProgress } from '#records';
 import type { Member } from '../assignment.js';
 
 /** A task's entry in a checkpoint. The names of the properties are stored. */
@@ -18,7 +18,7 @@ export interface SavedTask {
   /** Notes for the owner on where the subscription switched between its query and its fallback. */
   switches?: string[];
   /** The problems met by the part of the subscription's query that runs on another peer. */
-  upstreamProblems?: readonly Problem[];
+  upstreamProblems?: readonly QueryProblem[];
   /** How many of the stream's paths a flow has passed on. */
   sentPaths?: number;
   /** For a subscription with several streams: the scans that have ended, and the side inputs' expired items. */
@@ -31,7 +31,7 @@ export interface SavedTask {
   /** Set if the subscription continues the results of one that it replaced, so a restored metastore can find it. */
   successor?: { readonly results: string; readonly serial: number };
   /** The final progress, which is set when the task's output is closed. */
-  last?: Progress;
+  last?: MemberProgress;
 }
 
 export function taskKey(task: string): string {

@@ -3,20 +3,20 @@ import { CheckpointEntries, unpackEntry } from './entries.js';
 import { CheckpointIntegrity } from './integrity.js';
 import { upToDate, type SavedTask } from './saved-task.js';
 
-export type TaskStanding = Pick<SavedTask, 'position' | 'emitted' | 'expired' | 'successor'>;
+export type TaskSummary = Pick<SavedTask, 'position' | 'emitted' | 'expired' | 'successor'>;
 
 /** How far a pipeline's members have come, according to its checkpoint. Restoring a hub reads this. */
-export interface Standing {
+export interface CheckpointSummary {
   /** The pipeline has heard of every subscription with a serial number up to this one. */
   readonly horizon: number;
   /** The tasks by member id. A merger has none. */
-  readonly tasks: ReadonlyMap<string, TaskStanding>;
+  readonly tasks: ReadonlyMap<string, TaskSummary>;
   /** For a merger, the number of results that it has passed on for each subscription. */
   readonly merged: ReadonlyMap<string, number>;
 }
 
 /** Throws if the checkpoint is damaged. */
-export function standingOf({ saved }: Pick<Claim, 'saved'>): Standing {
+export function summarizeCheckpoint({ saved }: Pick<Claim, 'saved'>): CheckpointSummary {
   new CheckpointIntegrity(saved);
   const entries = new CheckpointEntries(saved);
   const tasks = [...entries.takeAll<SavedTask>('task')];

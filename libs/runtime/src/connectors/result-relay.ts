@@ -1,6 +1,6 @@
 import { addAbortListener } from 'node:events';
 import type { TopicPartition } from '#common';
-import type { LogReader, LogRecord, Reading } from '#log';
+import type { LogReader, LogRecord, LogReadResult } from '#log';
 import type { OutputRecord } from '../services.js';
 
 /** How long a commit waits for deliveries to take its results. Slower deliveries join the next commit. */
@@ -8,7 +8,7 @@ const PATIENCE_MS = 250;
 
 interface WaitingDelivery {
   readonly position: number;
-  readonly resolve: (reading: Reading) => void;
+  readonly resolve: (reading: LogReadResult) => void;
 }
 
 /**
@@ -28,14 +28,18 @@ export class ResultRelay {
     private readonly endOf: (topic: string) => number | undefined,
   ) {}
 
-  readonly read = async (partition: TopicPartition, position: number, waitUntil?: AbortSignal): Promise<Reading> => {
+  readonly read = async (
+    partition: TopicPartition,
+    position: number,
+    waitUntil?: AbortSignal,
+  ): Promise<LogReadResult> => {
     const { topic } = partition;
     if (waitUntil) this.#noteReturn(topic);
     if (!waitUntil || this.endOf(topic) !== position) return this.log.read(partition, position, waitUntil);
     const readers = this.#readers.get(topic) ?? new Set<WaitingDelivery>();
     this.#readers.set(topic, readers);
     let reader!: WaitingDelivery;
-    const reading = new Promise<Reading>((resolve) => readers.add((reader = { position, resolve })));
+    const reading = new Promise<LogReadResult>((resolve) => readers.add((reader = { position, resolve })));
     const listener = addAbortListener(waitUntil, () => reader.resolve({ records: [] }));
     try {
       return await reading;

@@ -1,6 +1,6 @@
 import { Expired } from '#common';
 import type { LogReader } from '#log';
-import { decodeClosing, decodeParcel, encodeClosing, sumProgress, type Parcel, type Progress } from '#records';
+import { decodeClosing, decodeParcel, encodeClosing, sumProgress, type Parcel, type MemberProgress } from '#records';
 import type { Membership, SubscriptionMember } from '../assignment.js';
 import type { CheckpointEntries } from '../checkpoint/entries.js';
 import { Fetcher } from '../reading/fetcher.js';
@@ -16,7 +16,7 @@ interface MergeState {
   readonly serial: number;
   emitted: number;
   /** The final progress of each partition that has closed. */
-  readonly closings: Progress[];
+  readonly closings: MemberProgress[];
   isClosed: boolean;
 }
 
@@ -77,7 +77,7 @@ export class Merger implements Processor {
   }
 
   /** Reports on halted subscriptions, so that the optimizer can tell when all their results have been merged. */
-  #progressOfHalted(): Map<string, Progress> {
+  #progressOfHalted(): Map<string, MemberProgress> {
     return new Map(
       Object.entries(this.#membership.halts ?? {}).map(([id, token]) => {
         const { emitted = 0, isClosed } = this.#merged.get(id) ?? {};

@@ -3,7 +3,7 @@ import type { LogRecord } from '#log';
 import { NO_DATASETS } from '#operators';
 import { addTraffic, type Traffic } from '#plan';
 import { decodeFlowEnd, decodeRows } from '#records';
-import type { Dispatch, Dispatcher, Remainder } from '#scheduler';
+import type { RowsByConsumer, Dispatcher, Remainder } from '#scheduler';
 import { Payload } from '../reading/payload.js';
 import type { Cursors } from './cursors.js';
 import type { Executor } from './executor.js';
@@ -99,7 +99,7 @@ export class CursorReader {
       if (task.isActive) await this.executor.execute(task, payload, () => task.requireUnambiguous());
   }
 
-  #dispatch(cursor: TaskCursor, payload: Payload): Dispatch<Task> {
+  #dispatch(cursor: TaskCursor, payload: Payload): RowsByConsumer<Task> {
     const dispatcher = this.dispatcherOf(cursor);
     try {
       if (dispatcher.hasFilters && payload.length > 0 && !payload.notes.problems)

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Progress } from '#records';
+import type { MemberProgress } from '#records';
 import type { StepReport } from '../services.js';
 import type { Task, TaskCursor } from './tasks/task.js';
 
@@ -53,7 +53,7 @@ export class ProgressReporter {
     return { progress, marks, detached };
   }
 
-  #progressOf(task: Task): Progress {
+  #progressOf(task: Task): MemberProgress {
     const progress = task.progress();
     const { cursor } = task;
     // A mark can't stand for a member whose next item may bring warnings: its first item, or one of a side input.

@@ -1,12 +1,12 @@
 import type { Wanted } from '#formats';
 import type { Datasets } from '#operators';
-import { Dispatcher, type Consumer, type Cursor, type Remainder } from '#scheduler';
+import { Dispatcher, type Consumer, type ScheduledCursor, type Remainder } from '#scheduler';
 import type { Fetcher } from '../reading/fetcher.js';
 import type { Payload } from '../reading/payload.js';
 import type { TaskInput } from './inputs.js';
 
 /** The tasks that are at one position of one topic. They share each record's parse, and one entry in the checkpoint. */
-export class SharedCursor<Task extends Consumer & { readonly user: string }> implements Cursor {
+export class SharedCursor<Task extends Consumer & { readonly user: string }> implements ScheduledCursor {
   /** Always false, since a task that is too far ahead for its join leaves the cursor rather than hold it up. */
   readonly isAhead = false;
   movedMs: number | undefined;

@@ -1,5 +1,5 @@
 import { Expired, type TopicPartition } from '#common';
-import type { LogReader, LogRecord, Reading } from '#log';
+import type { LogReader, LogRecord, LogReadResult } from '#log';
 
 /** A read that returns more than this suggests that more records are waiting. */
 const BACKLOG_BYTES = 2 ** 20;
@@ -85,7 +85,7 @@ export class Fetcher {
 
   #start(position: number, waiting?: AbortController): OpenRead {
     this.#request?.waiting?.abort();
-    const finish = (outcome: Reading | Error): void => {
+    const finish = (outcome: LogReadResult | Error): void => {
       if (this.#request !== request) return;
       this.#request = undefined;
       if ('records' in outcome) this.#add(outcome);
@@ -97,7 +97,7 @@ export class Fetcher {
     return request;
   }
 
-  #add({ records, closing }: Reading): void {
+  #add({ records, closing }: LogReadResult): void {
     this.#records = this.#records.concat(records);
     this.#closing = closing;
     this.#isBehind = records.reduce((sum, { bytes }) => sum + bytes.length, 0) > BACKLOG_BYTES;

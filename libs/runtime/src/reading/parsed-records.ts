@@ -1,9 +1,9 @@
 import type { Batch } from '#batch';
-import { covers, type FieldChoice, type Part } from '#formats';
+import { covers, type FieldChoice, type ParsedPart } from '#formats';
 
 /** The rows of a source's parsed batch that went into one record. */
 interface Parse {
-  readonly part: Pick<Part, 'batch' | 'fields' | 'wanted'>;
+  readonly part: Pick<ParsedPart, 'batch' | 'fields' | 'wanted'>;
   readonly rows: readonly number[];
 }
 

@@ -1,4 +1,4 @@
-import type { Slot } from '#plan';
+import type { PluginSlot } from '#plan';
 import { PLUGIN_LIMITS } from '../limits.js';
 import { isNumeric, NO_PROMISES, OUT_OF_MEMORY, OUTCOME } from '../protocol.js';
 
@@ -29,7 +29,7 @@ export function shown(value: unknown): string {
   return JSON.stringify(value, (_, member: unknown) => (typeof member === 'bigint' ? String(member) : member));
 }
 
-export function namesOf(slots: readonly Slot[]): string[] {
+export function namesOf(slots: readonly PluginSlot[]): string[] {
   return slots.map(({ name }) => name);
 }
 
@@ -43,12 +43,16 @@ export function requireKnownKeys(given: object, known: readonly string[], what: 
 }
 
 /** Plain numbers take a fast path, since every call counts in an interpreter. */
-export function isPlainNumber({ type, list, optional }: Slot): boolean {
+export function isPlainNumber({ type, list, optional }: PluginSlot): boolean {
   return type === 'number' && !list && !optional;
 }
 
 /** Returns a function that reads the next row from a tape. */
-export function rowReader(numbers: Float64Array, others: readonly unknown[], slots: readonly Slot[]): () => Fields {
+export function rowReader(
+  numbers: Float64Array,
+  others: readonly unknown[],
+  slots: readonly PluginSlot[],
+): () => Fields {
   const names = namesOf(slots);
   let at = 0;
   let otherAt = 0;
@@ -71,7 +75,7 @@ export function rowReader(numbers: Float64Array, others: readonly unknown[], slo
   };
 }
 
-const FITS: Record<Slot['type'], (value: unknown) => boolean> = {
+const FITS: Record<PluginSlot['type'], (value: unknown) => boolean> = {
   number: (value) => typeof value === 'number',
   integer: (value) => Number.isSafeInteger(value) || Number.isNaN(value),
   long: (value) => typeof value === 'bigint' && value >= -(2n ** 63n) && value < 2n ** 64n,
@@ -85,7 +89,7 @@ export class OutcomeWriter {
   readonly others: unknown[] = [];
   readonly traces: string[] = [];
 
-  constructor(private readonly slots: readonly Slot[]) {}
+  constructor(private readonly slots: readonly PluginSlot[]) {}
 
   /** Throws a TypeError, and adds nothing, for values that are not as declared. */
   add(kind: number, row: number, values: Fields): void {
@@ -128,7 +132,7 @@ export class OutcomeWriter {
     this.others.length = otherCount;
   }
 
-  private addSlot(slot: Slot, value: unknown): void {
+  private addSlot(slot: PluginSlot, value: unknown): void {
     if (!slot.list) return this.addValue(slot, value);
     const members = value ?? (slot.optional ? [] : undefined);
     if (!Array.isArray(members) && !ArrayBuffer.isView(members)) throw new TypeError(`"${slot.name}" must be an array`);
@@ -143,7 +147,7 @@ export class OutcomeWriter {
     }
   }
 
-  private addValue(slot: Slot, value: unknown): void {
+  private addValue(slot: PluginSlot, value: unknown): void {
     const isMissing = value === undefined || value === null;
     if (isMissing ? !slot.optional && !slot.list : !FITS[slot.type](value)) {
       throw new TypeError(

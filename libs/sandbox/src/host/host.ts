@@ -1,5 +1,5 @@
 import type { PluginHost } from '#plan';
-import type { Job, Reply } from '../protocol.js';
+import type { PluginJob, JobReply } from '../protocol.js';
 import { Pace, pluginFailure } from './runs.js';
 import { OperatorSession } from './session.js';
 import { Spreader, type Helper } from './spreader.js';
@@ -7,7 +7,7 @@ import type { Affinity } from '../pool/worker-pool.js';
 
 /** Runs a host's jobs, possibly in another thread than the host's. */
 interface JobRunner {
-  run(hash: string, job: Job, affinity?: Affinity): Promise<Reply>;
+  run(hash: string, job: PluginJob, affinity?: Affinity): Promise<JobReply>;
   /** Says how many of a plugin's jobs can run here at once, and which peers may help. Throws if it can't be run. */
   capacityFor(hash: string): Promise<{ readonly workers: number; readonly helpers: readonly Helper[] }>;
 }

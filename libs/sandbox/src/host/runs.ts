@@ -1,11 +1,11 @@
-import { PluginStopped, type Outcome, type PluginUse } from '#plan';
+import { PluginStopped, type PluginOutcome, type PluginUse } from '#plan';
 import { inMegabytes, PLUGIN_LIMITS } from '../limits.js';
-import type { Job, Reply } from '../protocol.js';
+import type { PluginJob, JobReply } from '../protocol.js';
 import { bytesOf } from './tape.js';
 import type { Affinity } from '../pool/worker-pool.js';
 
 /** Runs a job of one plugin. */
-export type Run = (job: Job, affinity?: Affinity) => Promise<Reply>;
+export type Run = (job: PluginJob, affinity?: Affinity) => Promise<JobReply>;
 
 export function pluginFailure({ plugin, signature }: PluginUse, error: Error): PluginStopped {
   const row = error instanceof PluginStopped ? error.row : undefined;
@@ -17,7 +17,7 @@ export class Pace {
   /** This is undefined until the export has run. */
   msPerRow: number | undefined;
 
-  note({ ms }: Reply, rows: number): void {
+  note({ ms }: JobReply, rows: number): void {
     this.msPerRow = Math.max(ms / Math.max(1, rows), (this.msPerRow ?? 0) / 4);
   }
 
@@ -31,7 +31,7 @@ export class OutputMeter {
   #outputs = 0;
   #bytes = 0;
 
-  add({ tape, report }: Reply, outcomes: readonly (readonly Outcome[])[]): void {
+  add({ tape, report }: JobReply, outcomes: readonly (readonly PluginOutcome[])[]): void {
     const { batchOutputs, batchOutputBytes } = PLUGIN_LIMITS;
     for (const own of outcomes) this.#outputs += own.length;
     this.#bytes += bytesOf(tape) + (report.traces ?? []).reduce((sum, { length }) => sum + length, 0);

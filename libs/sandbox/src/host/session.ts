@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { PluginStopped, type Outcome, type PluginRow, type PluginSession, type PluginUse } from '#plan';
+import { PluginStopped, type PluginOutcome, type PluginTuple, type PluginSession, type PluginUse } from '#plan';
 import { inMegabytes, PLUGIN_LIMITS } from '../limits.js';
-import { inputSlots, type OperatorOrder, type Reply, type StateEntry } from '../protocol.js';
+import { inputSlots, type OperatorOrder, type JobReply, type StateEntry } from '../protocol.js';
 import { OutputMeter, Pace, pluginFailure, type Run } from './runs.js';
 import { readOutcomes, writeRows } from './tape.js';
 import type { Affinity } from '../pool/worker-pool.js';
@@ -43,8 +43,8 @@ export class OperatorSession implements PluginSession {
     return this.#ended.size === this.use.signature.streams.length;
   }
 
-  async push(stream: number, rows: readonly PluginRow[]): Promise<Outcome[][]> {
-    const outcomes: Outcome[][] = [];
+  async push(stream: number, rows: readonly PluginTuple[]): Promise<PluginOutcome[][]> {
+    const outcomes: PluginOutcome[][] = [];
     const meter = new OutputMeter();
     // The limits are for one item, so the rows of a job that exceeds one are tried again singly.
     for (let singlyUntil = 0; outcomes.length < rows.length;) {
@@ -57,7 +57,7 @@ export class OperatorSession implements PluginSession {
     return outcomes;
   }
 
-  async end(stream: number): Promise<Outcome[]> {
+  async end(stream: number): Promise<PluginOutcome[]> {
     const [outcomes] = this.#accept(await this.#ask('end', stream, []), 1, new OutputMeter());
     this.#changes.set(ENDED, [...this.#ended.add(stream)]);
     return outcomes;
@@ -69,7 +69,7 @@ export class OperatorSession implements PluginSession {
     return changes;
   }
 
-  async #ask(mode: OperatorOrder['mode'], stream: number, rows: readonly PluginRow[]): Promise<Reply> {
+  async #ask(mode: OperatorOrder['mode'], stream: number, rows: readonly PluginTuple[]): Promise<JobReply> {
     const { signature, parameters } = this.use;
     const from = this.#revision;
     const to = (this.#revision = randomUUID());
@@ -81,7 +81,7 @@ export class OperatorSession implements PluginSession {
       : reply;
   }
 
-  #accept(reply: Reply, count: number, meter: OutputMeter, row?: number): Outcome[][] {
+  #accept(reply: JobReply, count: number, meter: OutputMeter, row?: number): PluginOutcome[][] {
     try {
       const { failure, changes = [] } = reply.report;
       if (failure !== undefined) throw new PluginStopped(failure, row);

@@ -1,5 +1,12 @@
-import { PluginStopped, type Outcome, type ParameterValue, type PluginRow, type PluginUse, type Slot } from '#plan';
-import { inputSlots, type Job, type Reply } from '../protocol.js';
+import {
+  PluginStopped,
+  type PluginOutcome,
+  type ParameterValue,
+  type PluginTuple,
+  type PluginUse,
+  type PluginSlot,
+} from '#plan';
+import { inputSlots, type PluginJob, type JobReply } from '../protocol.js';
 import { OutputMeter, type Pace, type Run } from './runs.js';
 import { readOutcomes, writeRows } from './tape.js';
 
@@ -10,7 +17,7 @@ const HELPED_MS_MIN = 200;
 const PATIENCE = { ms: 3000, times: 5 };
 
 /** Has another peer run a job. Rejects if it doesn't answer in time. */
-export type Helper = (job: Job, patienceMs: number) => Promise<Reply>;
+export type Helper = (job: PluginJob, patienceMs: number) => Promise<JobReply>;
 
 interface Executors {
   readonly run: Run;
@@ -20,17 +27,17 @@ interface Executors {
 
 /** Rows that are worked on, and where their outcomes go. */
 interface RowQueue {
-  readonly rows: readonly PluginRow[];
+  readonly rows: readonly PluginTuple[];
   /** The parameters of each row, if the rows are the parts of split calls. */
   readonly parameters?: readonly (readonly ParameterValue[])[];
-  readonly outcomes: Outcome[][];
+  readonly outcomes: PluginOutcome[][];
   next: number;
 }
 
 /** Spreads one batch of calls over as many workers and peers as is worthwhile. Outcomes keep the rows' order. */
 export class Spreader {
   readonly #meter = new OutputMeter();
-  readonly #inputs: readonly Slot[];
+  readonly #inputs: readonly PluginSlot[];
 
   constructor(
     private readonly use: PluginUse,
@@ -40,20 +47,20 @@ export class Spreader {
     this.#inputs = inputSlots(use.signature);
   }
 
-  map(rows: readonly PluginRow[]): Promise<Outcome[][]> {
+  map(rows: readonly PluginTuple[]): Promise<PluginOutcome[][]> {
     return this.use.signature.splits ? this.#mapInParts(rows) : this.#spread(rows);
   }
 
-  async #mapInParts(rows: readonly PluginRow[]): Promise<Outcome[][]> {
+  async #mapInParts(rows: readonly PluginTuple[]): Promise<PluginOutcome[][]> {
     const inputs = this.#inputs;
-    const splits: Outcome[][] = [];
+    const splits: PluginOutcome[][] = [];
     for (const row of rows) splits.push(await this.#once('split', [row]));
     const parts = splits.flat().flatMap((part) => (part.kind === 'write' ? [part.values] : []));
     const results = await this.#spread(
       parts.map((values) => values.slice(0, inputs.length)),
       parts.map((values) => values.slice(inputs.length) as ParameterValue[]),
     );
-    const merged: Outcome[][] = [];
+    const merged: PluginOutcome[][] = [];
     let next = 0;
     for (const split of splits) {
       const own = split.at(0)?.kind === 'threw' ? split : results.slice(next, (next += split.length)).flat();
@@ -64,7 +71,7 @@ export class Spreader {
     return merged;
   }
 
-  async #once(mode: 'split' | 'merge', rows: readonly PluginRow[]): Promise<Outcome[]> {
+  async #once(mode: 'split' | 'merge', rows: readonly PluginTuple[]): Promise<PluginOutcome[]> {
     const { signature, parameters } = this.use;
     const given = mode === 'split' ? this.#inputs : signature.outputs;
     const wanted = mode === 'split' ? [...given, ...signature.parameters] : given;
@@ -72,9 +79,9 @@ export class Spreader {
     return this.#read(await this.executors.run({ order, tape: writeRows(rows, given) }), 1, wanted)[0];
   }
 
-  async #spread(rows: readonly PluginRow[], parameters?: RowQueue['parameters']): Promise<Outcome[][]> {
+  async #spread(rows: readonly PluginTuple[], parameters?: RowQueue['parameters']): Promise<PluginOutcome[][]> {
     const { pace, executors } = this;
-    const queue = { rows, parameters, outcomes: new Array<Outcome[]>(rows.length), next: 0 };
+    const queue = { rows, parameters, outcomes: new Array<PluginOutcome[]>(rows.length), next: 0 };
     // The first call shows how long the others will take.
     if (pace.msPerRow === undefined && rows.length > 0 && !parameters) await this.#runHere(queue, 0, ++queue.next);
     const totalMs = (rows.length - queue.next) * (pace.msPerRow ?? JOB_MS.least);
@@ -123,18 +130,18 @@ export class Spreader {
     for (let row = start; row < end; row++) await this.#runHere(queue, row, row + 1);
   }
 
-  #jobOf({ rows, parameters }: RowQueue, start: number, end: number): Job {
+  #jobOf({ rows, parameters }: RowQueue, start: number, end: number): PluginJob {
     const { signature, parameters: own } = this.use;
     const order = { mode: 'map' as const, signature, parameters: parameters?.[start] ?? own, count: end - start };
     return { order, tape: writeRows(rows.slice(start, end), this.#inputs) };
   }
 
-  #keep({ outcomes }: RowQueue, start: number, end: number, reply: Reply): void {
+  #keep({ outcomes }: RowQueue, start: number, end: number, reply: JobReply): void {
     this.#read(reply, end - start, this.use.signature.outputs).forEach((own, i) => (outcomes[start + i] = own));
     this.pace.note(reply, end - start);
   }
 
-  #read(reply: Reply, count: number, slots: readonly Slot[]): Outcome[][] {
+  #read(reply: JobReply, count: number, slots: readonly PluginSlot[]): PluginOutcome[][] {
     if (reply.report.failure !== undefined) throw new Error(reply.report.failure);
     const outcomes = readOutcomes(reply, count, slots);
     this.#meter.add(reply, outcomes);

@@ -1,9 +1,9 @@
-import type { Outcome, PluginRow, PluginScalar, PluginValue, Slot } from '#plan';
-import { isNumeric, OUTCOME, type Reply, type Tape } from '../protocol.js';
+import type { PluginOutcome, PluginTuple, PluginScalar, PluginValue, PluginSlot } from '#plan';
+import { isNumeric, OUTCOME, type JobReply, type Tape } from '../protocol.js';
 
 /* This is the host's side of a tape: it writes rows and reads outcomes. A list is its length and then its members. */
 
-export function writeRows(rows: readonly PluginRow[], slots: readonly Slot[]): Tape {
+export function writeRows(rows: readonly PluginTuple[], slots: readonly PluginSlot[]): Tape {
   const numbers: number[] = [];
   const others: PluginScalar[] = [];
   const writers = slots.map((slot) => {
@@ -28,10 +28,10 @@ function garbled(): never {
 
 /** Reads the outcomes of each of `count` rows from a reply. */
 export function readOutcomes(
-  { tape: { numbers, others }, report }: Reply,
+  { tape: { numbers, others }, report }: JobReply,
   count: number,
-  slots: readonly Slot[],
-): Outcome[][] {
+  slots: readonly PluginSlot[],
+): PluginOutcome[][] {
   const texts = JSON.parse(others) as unknown[];
   let at = 0;
   let textAt = 0;
@@ -53,7 +53,7 @@ export function readOutcomes(
       return members;
     };
   });
-  const readOutcome = (kind: number): Outcome => {
+  const readOutcome = (kind: number): PluginOutcome => {
     if (kind === OUTCOME.forwardBare) return { kind: 'forward' };
     if (kind >= OUTCOME.threw)
       return { kind: 'threw', trace: report.traces?.[traceAt++] ?? garbled(), hadItem: kind === OUTCOME.threw };
@@ -62,8 +62,8 @@ export function readOutcomes(
     return { kind: kind === OUTCOME.write ? 'write' : 'forward', values };
   };
   // Most rows have one outcome or none, and an array that is pushed to makes room for many.
-  const none: Outcome[] = [];
-  const outcomes = new Array<Outcome[]>(count).fill(none);
+  const none: PluginOutcome[] = [];
+  const outcomes = new Array<PluginOutcome[]>(count).fill(none);
   while (at < numbers.length) {
     const kind = numbers[at++];
     const row = numbers[at++];

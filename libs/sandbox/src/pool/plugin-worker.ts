@@ -1,5 +1,5 @@
 import { Worker } from 'node:worker_threads';
-import { failedReply, type Job, type Reply, type WorkerSetup } from '../protocol.js';
+import { failedReply, type PluginJob, type JobReply, type WorkerSetup } from '../protocol.js';
 
 /** A worker's first job gets this much more time, for the worker to start. */
 const START_SECONDS = 2;
@@ -17,7 +17,7 @@ export class PluginWorker {
   hasTimedOut = false;
   jobs = 0;
   readonly #thread: Worker;
-  #settle: ((reply: Reply) => void) | undefined;
+  #settle: ((reply: JobReply) => void) | undefined;
 
   constructor(
     readonly hash: string,
@@ -31,7 +31,7 @@ export class PluginWorker {
       resourceLimits: { maxOldGenerationSizeMb: 2 * setup.megabytes, stackSizeMb: STACK_MEGABYTES },
     });
     this.#thread
-      .on('message', (reply: Reply) => this.#settle?.(reply))
+      .on('message', (reply: JobReply) => this.#settle?.(reply))
       .on('error', ({ code, message }: NodeJS.ErrnoException) =>
         this.#fail(
           code === 'ERR_WORKER_OUT_OF_MEMORY' ? `it needs more than ${setup.megabytes} MB of memory` : message,
@@ -43,9 +43,9 @@ export class PluginWorker {
   }
 
   /** QuickJS's own deadline can be overrun, so a thread that takes too long is ended from outside. */
-  async run(job: Job, seconds: number): Promise<Reply> {
+  async run(job: PluginJob, seconds: number): Promise<JobReply> {
     let ticksLeft = (1000 * (seconds + (this.jobs++ === 0 ? START_SECONDS : 0))) / TICK_MS;
-    const answer = new Promise<Reply>((resolve) => (this.#settle = resolve));
+    const answer = new Promise<JobReply>((resolve) => (this.#settle = resolve));
     const watchdog = setInterval(() => {
       if (--ticksLeft > 0) return;
       this.hasTimedOut = true;

@@ -1,7 +1,7 @@
 import type { SandboxSettings } from '../settings.js';
 import type { PluginCode } from '../package.js';
 import { PluginWorker } from './plugin-worker.js';
-import type { Job, Reply } from '../protocol.js';
+import type { PluginJob, JobReply } from '../protocol.js';
 
 /** This limit is for all plugins together. At the limit, an idle worker is stopped to make room. */
 const WORKERS_MAX = 32;
@@ -28,7 +28,7 @@ export class WorkerPool {
   constructor(private readonly settings: SandboxSettings) {}
 
   /** A job that fails on a used worker gets a fresh one, since earlier jobs may have filled its memory or broken it. */
-  async run(plugin: PluginCode, job: Job, affinity: Affinity = {}): Promise<Reply> {
+  async run(plugin: PluginCode, job: PluginJob, affinity: Affinity = {}): Promise<JobReply> {
     const worker = await new Promise<PluginWorker>((take) => {
       this.#waiting.push({ plugin, owner: job.owner, affinity, take });
       this.#dispatch();

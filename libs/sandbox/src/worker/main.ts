@@ -1,7 +1,7 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { inMegabytes, PLUGIN_LIMITS } from '../limits.js';
 import { failedReply, NO_PROMISES, OUT_OF_MEMORY } from '../protocol.js';
-import type { Job, Reply, JobReport, WorkerSetup } from '../protocol.js';
+import type { PluginJob, JobReply, JobReport, WorkerSetup } from '../protocol.js';
 import { loadNative, loadSandboxed, type Engine } from './engines.js';
 import { traceMapper } from './traces.js';
 
@@ -12,7 +12,7 @@ function lineOf(text: unknown): string {
   return mapTrace(String(text).slice(0, PLUGIN_LIMITS.logLineCharacters));
 }
 
-function crashed(error: unknown): Reply {
+function crashed(error: unknown): JobReply {
   const { name = 'Error', message = String(error), stack = '' } = (error ?? {}) as Partial<Error>;
   if (message === OUT_OF_MEMORY) return failedReply(`it needs more than ${megabytes} MB of memory`);
   if (message === NO_PROMISES) return failedReply(message);
@@ -32,7 +32,7 @@ function checked({ log = [], traces = [], failure, needsState, changes = [], dec
   };
 }
 
-function answer(engine: Engine, { order, tape }: Job): Reply {
+function answer(engine: Engine, { order, tape }: PluginJob): JobReply {
   const startMs = performance.now();
   const [report, numbers, others] = engine(JSON.stringify(order), tape.numbers.buffer as ArrayBuffer, tape.others);
   if (report.length + numbers.byteLength + others.length > PLUGIN_LIMITS.outputBytes)
@@ -46,11 +46,11 @@ function answer(engine: Engine, { order, tape }: Job): Reply {
 
 let loading: Promise<Engine> | Engine | undefined;
 
-async function perform(job: Job): Promise<Reply> {
+async function perform(job: PluginJob): Promise<JobReply> {
   return answer(await (loading ??= isTrusted ? loadNative(code) : loadSandboxed(code, megabytes)), job);
 }
 
-parentPort?.on('message', (job: Job) => {
+parentPort?.on('message', (job: PluginJob) => {
   void perform(job)
     .catch(crashed)
     .then((reply) => parentPort?.postMessage(reply));

@@ -7,34 +7,34 @@ export interface Cone {
 }
 
 /** A box runs east from `raFrom` to `raTo`, across 0 if `raTo` is the smaller. Its edges are inside it. */
-export interface Box {
+export interface SkyBox {
   readonly raFrom: number;
   readonly raTo: number;
   readonly decFrom: number;
   readonly decTo: number;
 }
 
-export type Area = Cone | Box;
+export type Area = Cone | SkyBox;
 
 /** This margin in degrees is far above rounding errors, and far below what any telescope resolves. */
 const MARGIN = 1e-10;
 
 /** Makes a box with both right ascensions between 0 and 360. */
-export function boxOf(raFrom: number, raTo: number, decFrom: number, decTo: number): Box {
+export function boxOf(raFrom: number, raTo: number, decFrom: number, decTo: number): SkyBox {
   if (raTo - raFrom >= 360) return { raFrom: 0, raTo: 360, decFrom, decTo };
   return { raFrom: wrapDegrees(raFrom), raTo: wrapDegrees(raTo), decFrom, decTo };
 }
 
-function spans({ raFrom, raTo }: Box, ra: number): boolean {
+function spans({ raFrom, raTo }: SkyBox, ra: number): boolean {
   return raFrom <= raTo ? ra >= raFrom && ra <= raTo : ra >= raFrom || ra <= raTo;
 }
 
-export function isInBox(ra: number, dec: number, box: Box): boolean {
+export function isInBox(ra: number, dec: number, box: SkyBox): boolean {
   return dec >= box.decFrom && dec <= box.decTo && spans(box, wrapDegrees(ra));
 }
 
 /** Gives a box that holds all of the area. */
-export function boundsOf(area: Area): Box {
+export function boundsOf(area: Area): SkyBox {
   if (!('radius' in area)) return area;
   const { ra, dec } = area;
   const radius = area.radius + MARGIN;
@@ -44,7 +44,7 @@ export function boundsOf(area: Area): Box {
   return boxOf(ra - half, ra + half, Math.max(-90, dec - radius), Math.min(90, dec + radius));
 }
 
-function boxHolds(outer: Box, inner: Box): boolean {
+function boxHolds(outer: SkyBox, inner: SkyBox): boolean {
   const [outerWraps, innerWraps] = [outer, inner].map(({ raFrom, raTo }) => raFrom > raTo);
   const holdsRa =
     outerWraps === innerWraps
@@ -56,7 +56,7 @@ function boxHolds(outer: Box, inner: Box): boolean {
 }
 
 /** A box that stays within 90° of right ascension from the centre is furthest from it at a corner. */
-function coneHoldsBox({ ra, dec, radius }: Cone, box: Box): boolean {
+function coneHoldsBox({ ra, dec, radius }: Cone, box: SkyBox): boolean {
   const edges = [box.raFrom, box.raTo];
   return (
     !spans(box, wrapDegrees(ra + 180)) &&

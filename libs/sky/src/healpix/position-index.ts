@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { coverCone, SHORT_ORDER, shortPixelAt } from '../healpix.js';
+import { coverCone, SHORT_ORDER, shortPixelAt } from './healpix.js';
 import { RADIAN, toVector } from '../geometry/sphere.js';
 
 /** Up to this many rows, a pixel's number and a row's fit in one double, so that a plain sort orders the rows. */

@@ -1,4 +1,4 @@
-import { ORDER_MAX, pixelAt, SHORT_ORDER } from '../healpix.js';
+import { ORDER_MAX, pixelAt, SHORT_ORDER } from './healpix.js';
 import { lowerBound } from '../search.js';
 import { RADIAN } from '../geometry/sphere.js';
 

@@ -1,4 +1,4 @@
-import { CHUNK_BYTES, readInput, type Input, type Part, type SchemaSource } from '#formats';
+import { CHUNK_BYTES, readInput, type RawInput, type ParsedPart, type SchemaSource } from '#formats';
 import type { Append } from '#log';
 import type { Remote } from '#threads';
 import type { HeldBody } from '../../uploads/held-body.js';
@@ -41,7 +41,7 @@ export class BodyReader {
   }
 
   /** Parses a document of the body in turns. `checkSize` is called whenever `bytes` has grown, and may throw. */
-  async *parts(input: Input, checkSize: () => void): AsyncGenerator<Part> {
+  async *parts(input: RawInput, checkSize: () => void): AsyncGenerator<ParsedPart> {
     const onBytes = (count: number): void => {
       this.bytes += count;
       checkSize();

@@ -3,7 +3,7 @@ import {
   EVERYTHING,
   MEGABYTE,
   StreamUnits,
-  type Part,
+  type ParsedPart,
   type ReadOptions,
   type UnitDeclaration,
   type Wanted,
@@ -39,7 +39,7 @@ export interface SampleRequest extends ItemsRequest {
   readonly itemsMax: number;
 }
 
-async function* partsOf(body: BodyReader, request: ItemsRequest, wanted: Wanted): AsyncGenerator<Part> {
+async function* partsOf(body: BodyReader, request: ItemsRequest, wanted: Wanted): AsyncGenerator<ParsedPart> {
   const { stream, source, options, lengths } = request;
   await body.takeTurn();
   const schema = schemaOfStream(stream);

@@ -1,8 +1,8 @@
 import type { LogReader } from '#log';
 import type { Query } from '#plan';
 import { decodeRegion } from '#records';
-import type { Box, Region } from '#sky';
-import type { FootprintAnswer } from '../../monitor/monitor-schemas.js';
+import type { SkyBox, Region } from '#sky';
+import type { FootprintAnswer } from '../../schemas/monitor-schemas.js';
 import { areasOf } from './query-areas.js';
 
 const GRID = { columns: 240, rows: 120 };
@@ -11,11 +11,11 @@ const REGIONS_MAX = 4;
 export interface FootprintRequest {
   readonly query: Query;
   readonly regions: readonly { readonly label: string; readonly topic: string }[];
-  readonly view: Box;
+  readonly view: SkyBox;
 }
 
 /** Rasterizes a region: a string for each row of the grid, with a 1 for each cell whose centre is inside. */
-function rasterize(region: Region, level: number, { raFrom, raTo, decFrom, decTo }: Box): string[] {
+function rasterize(region: Region, level: number, { raFrom, raTo, decFrom, decTo }: SkyBox): string[] {
   const holds = (ra: number, dec: number): boolean =>
     region.type === 'moc' ? region.contains(ra, dec) : region.credibleLevel(ra, dec) <= level;
   const centres = (from: number, to: number, length: number): number[] =>

@@ -1,7 +1,7 @@
-import { atomOf, needOf, type Term } from '#containment';
+import { atomOf, needOf, type SieveTerm } from '#containment';
 import { allStagesOf, datasetsIn, expressionsOf, operandsOf, type Expr, type Query } from '#plan';
-import type { Area, Box, Cone } from '#sky';
-import type { FootprintAnswer } from '../../monitor/monitor-schemas.js';
+import type { Area, SkyBox, Cone } from '#sky';
+import type { FootprintAnswer } from '../../schemas/monitor-schemas.js';
 
 const AREAS_MAX = 100;
 const DEFAULT_LEVEL = 0.9;
@@ -18,7 +18,7 @@ function partsOf(expr: Expr): Expr[] {
 }
 
 /** Finds the bounds that a term's comparisons put on a field whose name matches. */
-function rangeOf(term: Term, name: RegExp): [least: number, most: number] {
+function rangeOf(term: SieveTerm, name: RegExp): [least: number, most: number] {
   let least = -Infinity;
   let most = Infinity;
   for (const { subject, operator, value } of term.flatMap((test) => atomOf(test).bound ?? [])) {
@@ -29,7 +29,7 @@ function rangeOf(term: Term, name: RegExp): [least: number, most: number] {
   return [least, most];
 }
 
-function boxOfComparisons(term: Term): Box[] {
+function boxOfComparisons(term: SieveTerm): SkyBox[] {
   const ra = rangeOf(term, COORDINATE_NAMES.ra);
   const dec = rangeOf(term, COORDINATE_NAMES.dec);
   const raFrom = Math.max(0, ra[0]);
@@ -69,7 +69,7 @@ export function areasOf(query: Query): QueryAreas {
   const areas = tests.flatMap((test): Area | [] => atomOf(test).sky?.area ?? []);
   return {
     cones: distinct(areas.filter((area): area is Cone => 'radius' in area)),
-    boxes: distinct([...areas.filter((area): area is Box => 'raFrom' in area), ...terms.flatMap(boxOfComparisons)]),
+    boxes: distinct([...areas.filter((area): area is SkyBox => 'raFrom' in area), ...terms.flatMap(boxOfComparisons)]),
     polygons: distinct(expressions.flatMap(polygonOf)),
     regions: regionsOf(expressions),
   };

@@ -1,12 +1,7 @@
 import { MEGABYTE, NOTHING } from '#formats';
 import type { LogRecord } from '#log';
 import { sliceResults, type ResultSlices } from '#records';
-import {
-  choosesColumns,
-  createResultWriter,
-  type ResultWriter,
-  type WriterSpec,
-} from '../../subscriptions/result-writers.js';
+import { choosesColumns, createResultWriter, type ResultWriter, type WriterSpec } from './result-writers.js';
 
 /** A chunk ends with the slice of results that takes it past this time or this size. */
 const CHUNK_MAX = { ms: 10, bytes: MEGABYTE };

@@ -1,6 +1,6 @@
 import type { LogRecord } from '#log';
 import { noteSpent } from '#threads';
-import type { WriterSpec } from '../../subscriptions/result-writers.js';
+import type { WriterSpec } from './result-writers.js';
 import type { WorkerJob, FairScheduler } from '../fair-scheduler.js';
 import { ChunkWriter, type ClosingChunk, type ResultChunk } from './chunk-writer.js';
 

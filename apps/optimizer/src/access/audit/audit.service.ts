@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Mutex } from 'async-mutex';
 import { LessThanOrEqual, MoreThan, MoreThanOrEqual } from 'typeorm';
 import { Refusal } from '#control';
-import type { AuditChange, AuditEntry, AuditRequest, Caller, Grant, Page } from '#control';
+import type { AuditChange, AuditEntry, AuditRequest, Caller, Grant, ListPage } from '#control';
 import { fitInMessage, OptimizerSettings, shorten } from '../../common/index.js';
 import { AuditRow, Metastore } from '../../store/index.js';
 
@@ -54,7 +54,7 @@ export class AuditService {
   }
 
   /** Lists the entries, oldest first. */
-  async list({ limit, after = '0', owner, subject, since }: AuditRequest): Promise<Page<AuditEntry>> {
+  async list({ limit, after = '0', owner, subject, since }: AuditRequest): Promise<ListPage<AuditEntry>> {
     if (!/^\d{1,15}$/.test(after)) throw new Refusal(400, '"after" must be the "next" of the page before.');
     const rows = await this.metastore.rows.find(AuditRow, {
       where: {

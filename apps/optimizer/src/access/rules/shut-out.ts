@@ -56,7 +56,7 @@ export function shutOutSegmentsOf({ stream, flows }: PipelineGroup, { routings, 
   const routing = routings.get(stream.name);
   const querying = flows.filter(({ head }) => head);
   if (!routing || querying.length === 0 || shutOut.size === 0) return [];
-  const allowed = [...routing.sinks.values()].filter(({ id }) => !shutOut.has(id));
+  const allowed = [...routing.routeEnds.values()].filter(({ id }) => !shutOut.has(id));
   const needed = new Set(allowed.flatMap(({ legs }) => legs.flatMap(({ flow }) => chainTo(flow, routing.flows))));
   return querying.filter((flow) => !needed.has(flow)).flatMap(({ segments }) => segments.map(({ id }) => id));
 }

@@ -23,11 +23,11 @@ function only<Value>(
 }
 
 /** The routing of the view's own subscriptions to a stream, as if each ran alone. */
-function apartIn(view: Snapshot, stream: StreamRow, { flows, sinks }: Routing): Routing {
+function apartIn(view: Snapshot, stream: StreamRow, { flows, routeEnds }: Routing): Routing {
   const own = groupsOf(view, stream).flatMap(({ members }) =>
-    members.map(({ id }) => [id, sinks.get(id) as RouteEnd] as const),
+    members.map(({ id }) => [id, routeEnds.get(id) as RouteEnd] as const),
   );
-  return apartOf({ flows, sinks: new Map(own) }, streamPeerOf(stream), view.topology, costsOf(view, stream));
+  return apartOf({ flows, routeEnds: new Map(own) }, streamPeerOf(stream), view.topology, costsOf(view, stream));
 }
 
 /**

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { mayMail, parseDatabaseUrl, Reach, TargetRefused, whyNotMailed } from '#connectors';
-import { Refusal, type Delivery, type Source } from '#control';
+import { Refusal, type Delivery, type SourceDefinition } from '#control';
 import { compileItemPath } from '#query';
 import { checkMember, OptimizerSettings } from '../../common/index.js';
 import { pathsOf } from '../../planning/index.js';
@@ -10,7 +10,7 @@ function checkPath(member: string, path: string | undefined): void {
   if (path !== undefined) checkMember(member, () => compileItemPath(path), `"${member}": `);
 }
 
-function hostsOf(source: Source): (readonly [member: string, host: string])[] {
+function hostsOf(source: SourceDefinition): (readonly [member: string, host: string])[] {
   if (source.type === 'folder') return [];
   if (source.type === 'postgres') return [['url', parseDatabaseUrl(source.url).host]];
   const urls = Object.entries({ registry: source.registry, 'login.tokenUrl': source.login?.tokenUrl });
@@ -35,7 +35,7 @@ export class ConnectorChecks {
     });
   }
 
-  async checkSource(source: Source): Promise<void> {
+  async checkSource(source: SourceDefinition): Promise<void> {
     checkPath('once.key', source.once?.key);
     for (const [member, host] of hostsOf(source)) await this.checkHost(member, host);
   }
@@ -51,7 +51,7 @@ export class ConnectorChecks {
   }
 
   /** The peer that a source must run on, if it is bound to one. Throws if no such peer is up. */
-  peerFor(source: Source): string | undefined {
+  peerFor(source: SourceDefinition): string | undefined {
     if (source.peer !== undefined) this.peers.require(source.peer);
     if (source.type !== 'folder') return source.peer;
     const [peer] = this.peers.readersOf(source);

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { suggest } from '#common';
 import { parseDatabaseUrl, withoutSecrets } from '#connectors';
 import { isAdmin, Refusal, requireOwner, requirePublisher } from '#control';
-import type { AnswerOf, Caller, Page, PageRequest, Privacy, Source, SourceInfo } from '#control';
+import type { AnswerOf, Caller, ListPage, PageRequest, Privacy, SourceDefinition, SourceInfo } from '#control';
 import { atSite, splitSite, type TopicSpec } from '#log';
 import { findStream, findWritable, refuseIfDerived, requireQuota, viewOf } from '../../access/index.js';
 import { pageOf } from '../../common/index.js';
@@ -25,7 +25,7 @@ import { ConnectorChecks } from './connector-checks.js';
 const SOURCES_MAX = 1000;
 
 /** The settings that a source's saved position depends on. Hosts are not among them, since servers move. */
-function originOf(source: Source): Record<string, unknown> {
+function originOf(source: SourceDefinition): Record<string, unknown> {
   const { type, stream } = source;
   if (source.type === 'kafka') return { type, stream, preset: source.preset };
   if (source.type === 'folder') return { type, stream, path: source.path };
@@ -33,12 +33,12 @@ function originOf(source: Source): Record<string, unknown> {
   return { type, stream, database: parseDatabaseUrl(source.url).database, table, query, follow };
 }
 
-function changedOrigin(known: Source, source: Source): string | undefined {
+function changedOrigin(known: SourceDefinition, source: SourceDefinition): string | undefined {
   const before = originOf(known);
   return Object.entries(originOf(source)).find(([member, value]) => value !== before[member])?.[0];
 }
 
-function checkChange(name: string, source: Source, snapshot: Snapshot, caller: Caller): void {
+function checkChange(name: string, source: SourceDefinition, snapshot: Snapshot, caller: Caller): void {
   const known = snapshot.sources.get(name);
   if (known) requireOwner(caller, known.owner, `The source "${name}"`);
   else requireQuota(caller, 'sources', 1, snapshot);
@@ -72,7 +72,7 @@ export class SourcesService {
   ) {}
 
   /** Creates a source, or changes one and keeps its position. Its stream gets `privacy` before the source writes. */
-  async put(name: string, source: Source, privacy: Privacy, caller: Caller): Promise<AnswerOf<'putSource'>> {
+  async put(name: string, source: SourceDefinition, privacy: Privacy, caller: Caller): Promise<AnswerOf<'putSource'>> {
     requirePublisher(caller, source.stream);
     // The hub can't tell whose files are in a folder.
     if (source.type === 'folder' && !isAdmin(caller))
@@ -106,7 +106,7 @@ export class SourcesService {
     return this.#infoOf(findSource(name, view), view);
   }
 
-  async list(page: PageRequest, caller: Caller): Promise<Page<SourceInfo>> {
+  async list(page: PageRequest, caller: Caller): Promise<ListPage<SourceInfo>> {
     const view = viewOf(await this.metastore.snapshot(), caller);
     return pageOf(view.sources, page, (row) => this.#infoOf(row, view));
   }
@@ -126,7 +126,7 @@ export class SourcesService {
   }
 
   /** A source that stalled before reading anything has no position to keep, so any of its settings may change. */
-  async #deleteIfNeverStarted(name: string, source: Source, caller: Caller): Promise<void> {
+  async #deleteIfNeverStarted(name: string, source: SourceDefinition, caller: Caller): Promise<void> {
     const snapshot = viewOf(await this.metastore.snapshot(), caller);
     const known = snapshot.sources.get(name);
     if (!known || changedOrigin(known.definition, source) === undefined) return;

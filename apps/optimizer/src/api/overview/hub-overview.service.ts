@@ -44,7 +44,7 @@ export class HubOverviewService {
     const snapshot = await this.metastore.snapshot();
     const view = viewOf(snapshot, caller);
     if (this.#captioned !== snapshot) await this.#captioning.runExclusive(() => this.#renewCaptions(snapshot));
-    const routeEnds = [...view.routings.values()].flatMap((routing) => [...routing.sinks.values()]);
+    const routeEnds = [...view.routings.values()].flatMap((routing) => [...routing.routeEnds.values()]);
     const rejections = this.#rejections.get(confinedTo(caller)) ?? [];
     return {
       ...this.#comparisonOf(view),
@@ -89,7 +89,7 @@ export class HubOverviewService {
       group.members.flatMap((member) => {
         const { id } = member;
         const caption = this.#captions.get(id);
-        const routeEnd = routingOf(view, group.stream).sinks.get(id);
+        const routeEnd = routingOf(view, group.stream).routeEnds.get(id);
         if (!caption || !routeEnd) return [];
         const { state } = this.status.of(member, group, snapshot);
         const { peer, decision } = routeEnd;

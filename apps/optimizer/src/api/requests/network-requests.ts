@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { OptimizerApi } from '#control';
 import { RouteDescriber, TopologyService } from '../../planning/index.js';
 import { ConnectorsService, HeartbeatReceiver, PlacementService } from '../../scheduling/index.js';
-import { NetworkStatusService } from '../overview/network-status.service.js';
+import { NetworkInfoService } from '../overview/network-info.service.js';
 import { PluginAdminService } from '../uploads/plugin-admin.service.js';
 
 /** Answers the peers, and the requests about peers, links and flows. */
@@ -10,7 +10,7 @@ import { PluginAdminService } from '../uploads/plugin-admin.service.js';
 export class NetworkRequests {
   constructor(
     private readonly connectors: ConnectorsService,
-    private readonly network: NetworkStatusService,
+    private readonly network: NetworkInfoService,
     private readonly heartbeats: HeartbeatReceiver,
     private readonly placement: PlacementService,
     private readonly topology: TopologyService,

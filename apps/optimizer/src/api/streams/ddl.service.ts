@@ -1,13 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { owns, Refusal, requirePublisher, requireScope } from '#control';
-import type { Caller, Definition, Outcome, StatementRequest } from '#control';
+import type { Caller, DdlStatement, StatementOutcome, StatementRequest } from '#control';
 import { findOwned, viewOf } from '../../access/index.js';
 import { namedProducerOf, RemovalService, resolveName } from '../../planning/index.js';
 import { Metastore, type Snapshot } from '../../store/index.js';
 import { SubscriptionAdminService } from '../subscriptions/subscription-admin.service.js';
 import { StreamAdminService } from './stream-admin.service.js';
 
-type StatementOf<Kind> = Extract<Definition, { kind: Kind }>;
+type StatementOf<Kind> = Extract<DdlStatement, { kind: Kind }>;
 
 /** Runs SQL's CREATE and DROP. A view and a rule are both named subscriptions. */
 @Injectable()
@@ -19,7 +19,7 @@ export class DdlService {
     private readonly removal: RemovalService,
   ) {}
 
-  async run({ id, statement, from }: StatementRequest, caller: Caller): Promise<Outcome> {
+  async run({ id, statement, from }: StatementRequest, caller: Caller): Promise<StatementOutcome> {
     const before = await this.metastore.snapshot();
     if (statement.kind === 'create-stream') return this.#createStream(statement, before, caller);
     if (statement.kind === 'drop') return this.#drop(statement, before, caller);
@@ -33,7 +33,7 @@ export class DdlService {
     { name, ifNotExists, settings }: StatementOf<'create-stream'>,
     { streams }: Snapshot,
     caller: Caller,
-  ): Promise<Outcome> {
+  ): Promise<StatementOutcome> {
     requirePublisher(caller, name);
     // A script that is run again must not leave its author believing that an open stream is private.
     if (settings.private && streams.has(name) && !streams.get(name)?.settings.private)
@@ -44,7 +44,7 @@ export class DdlService {
     return { action: 'created', noun: 'stream', name };
   }
 
-  async #drop(statement: StatementOf<'drop'>, snapshot: Snapshot, caller: Caller): Promise<Outcome> {
+  async #drop(statement: StatementOf<'drop'>, snapshot: Snapshot, caller: Caller): Promise<StatementOutcome> {
     const view = viewOf(snapshot, caller);
     const { noun, ifExists } = statement;
     const name = resolveName(statement, view);

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { hasScope, isAdmin, mayPublish, Refusal, requireOwner, requirePublisher, requireScope } from '#control';
-import type { Caller, Page, PageRequest, StreamChange, StreamInfo, StreamRequest, StreamSettings } from '#control';
+import type { Caller, ListPage, PageRequest, StreamChange, StreamInfo, StreamRequest, StreamSettings } from '#control';
 import { atSite, STREAM_PREFIX, type TopicSpec } from '#log';
 import {
   checkPrivacy,
@@ -92,7 +92,7 @@ export class StreamAdminService {
     return streamInfoOf(findStream(name, view), view);
   }
 
-  async list(page: PageRequest, caller: Caller): Promise<Page<StreamInfo>> {
+  async list(page: PageRequest, caller: Caller): Promise<ListPage<StreamInfo>> {
     const view = viewOf(await this.metastore.snapshot(), caller);
     return pageOf(view.streams, page, (stream) => streamInfoOf(stream, view));
   }

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Caller, Explanation, QueryChoice, Runnable, SubscriptionRequest } from '#control';
+import type { Caller, Explanation, QueryChoice, RunnableQuery, SubscriptionRequest } from '#control';
 import { datasetsOf, pluginsOf, printPlan, scansOf, usesOf } from '#plan';
 import type { RouteEnd } from '#planner';
 import { findStream, streamInfoOf, viewOf } from '../../access/index.js';
@@ -41,7 +41,7 @@ export class ExplainService {
     );
     const route = this.routes.routeOf(id, routing, snapshot, stream);
     const peers = [...new Set([...route.flows.map(({ from }) => from), ...this.placement.preview(snapshot, group)])];
-    const plan = planOf(printPlan(queries[0].plan), routing.sinks.get(id) as RouteEnd);
+    const plan = planOf(printPlan(queries[0].plan), routing.routeEnds.get(id) as RouteEnd);
     return { stream: stream.name, plan, peers, sharedWith: group.members.length, route };
   }
 
@@ -53,7 +53,7 @@ export class ExplainService {
     return { stream: stream.name, plan, peers, sharedWith: members.length - 1, route };
   }
 
-  async compile(choice: QueryChoice, caller: Caller): Promise<Runnable> {
+  async compile(choice: QueryChoice, caller: Caller): Promise<RunnableQuery> {
     const snapshot = viewOf(await this.metastore.snapshot(), caller);
     const { queries } = await ('query' in choice
       ? this.compiler.compile(choice.query, snapshot, caller)

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { MoreThan } from 'typeorm';
-import { isAdmin, Refusal, type Caller, type Page, type PageRequest, type SubscriptionInfo } from '#control';
+import { isAdmin, Refusal, type Caller, type ListPage, type PageRequest, type SubscriptionInfo } from '#control';
 import { printPlan } from '#plan';
 import type { RouteEnd } from '#planner';
-import type { Progress } from '#records';
+import type { MemberProgress } from '#records';
 import { viewOf } from '../../access/index.js';
 import { fitInMessage } from '../../common/index.js';
 import { ResultRetentionService } from '../../planning/index.js';
@@ -28,7 +28,7 @@ export function planOf(lines: readonly string[], { remainder }: RouteEnd): strin
 }
 
 function routeEndOf(id: string, snapshot: Snapshot): RouteEnd {
-  return routingOf(snapshot, findGroupOf(id, snapshot).stream).sinks.get(id) as RouteEnd;
+  return routingOf(snapshot, findGroupOf(id, snapshot).stream).routeEnds.get(id) as RouteEnd;
 }
 
 /** Describes subscriptions as their users see them. */
@@ -49,11 +49,11 @@ export class SubscriptionReader {
     return this.#infoOf(row, summaryOf(routeEndOf(row.id, snapshot), row.queries), snapshot, view);
   }
 
-  async failedAmong(ids: readonly string[]): Promise<[id: string, last: Progress][]> {
+  async failedAmong(ids: readonly string[]): Promise<[id: string, last: MemberProgress][]> {
     return this.status.failedAmong(ids, await this.metastore.snapshot());
   }
 
-  async list({ limit, after = '0' }: PageRequest, caller: Caller): Promise<Page<SubscriptionInfo>> {
+  async list({ limit, after = '0' }: PageRequest, caller: Caller): Promise<ListPage<SubscriptionInfo>> {
     if (!/^\d{1,9}$/.test(after)) throw new Refusal(400, '"after" must be the "next" of the page before.');
     const snapshot = await this.metastore.snapshot();
     const view = viewOf(snapshot, caller);

@@ -1,7 +1,7 @@
 import { suggest } from '#common';
 import { Refusal, type PlanOperator, type PlanRequest } from '#control';
 import { scansOf, type Query } from '#plan';
-import { compileSteps, type Step } from '#planxml';
+import { compileSteps, type PlanStep } from '#planxml';
 import { checkMember } from '../../common/index.js';
 import { bindToInputs } from '../../planning/index.js';
 import { readersOf, type PlanRow, type Snapshot, type StreamRow } from '../../store/index.js';
@@ -63,7 +63,7 @@ export function compilePlan(
   if (blueprint.steps.length > 0 && plans.some(({ id }) => id === blueprint.id))
     throw new Refusal(409, `A plan "${blueprint.id}" is installed already. Remove it, or choose another id.`);
   const compiled = checkMember(MEMBER, () => compileSteps(blueprint.steps, () => library));
-  const fit = (step: Step, i: number): Query => {
+  const fit = (step: PlanStep, i: number): Query => {
     const { id, peer, output } = step;
     if (!peers.includes(peer)) refuse(400, step, `no peer "${peer}" is up.${suggest(peer, peers)}`);
     if (streams.has(output)) refuse(409, step, `there is a stream "${output}" already. Choose another id.`);

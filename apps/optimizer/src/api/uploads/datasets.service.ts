@@ -8,7 +8,7 @@ import type {
   DatasetRequest,
   DatasetUpload,
   HiddenViews,
-  Page,
+  ListPage,
   PageRequest,
   Privacy,
 } from '#control';
@@ -139,7 +139,7 @@ export class DatasetsService {
     return this.#infoOf(requireDataset(name, viewOf(snapshot, caller).datasets), snapshot, caller);
   }
 
-  async list(kind: DatasetKind, page: PageRequest, caller: Caller): Promise<Page<DatasetInfo>> {
+  async list(kind: DatasetKind, page: PageRequest, caller: Caller): Promise<ListPage<DatasetInfo>> {
     const snapshot = await this.metastore.snapshot();
     const { datasets } = viewOf(snapshot, caller);
     const latest = new Map(datasets.filter((row) => row.kind === kind).map((row) => [row.name, row]));

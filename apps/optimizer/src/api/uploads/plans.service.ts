@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { Mutex } from 'async-mutex';
 import { suggest } from '#common';
 import { OPERATOR, owns, Refusal, requirePublisher } from '#control';
-import type { Caller, Page, PageRequest, PlanInfo, PlanOperator, PlanRequest } from '#control';
+import type { Caller, ListPage, PageRequest, PlanInfo, PlanOperator, PlanRequest } from '#control';
 import { labelOf, type Query } from '#plan';
 import { viewOf } from '../../access/index.js';
 import { pageOf } from '../../common/index.js';
@@ -78,7 +78,7 @@ export class PlansService {
     return infoOf(plans[ids.indexOf(id)]);
   }
 
-  async list(page: PageRequest, caller: Caller): Promise<Page<PlanInfo>> {
+  async list(page: PageRequest, caller: Caller): Promise<ListPage<PlanInfo>> {
     const plans = await this.#installed(caller);
     return pageOf(new Map(plans.map((plan) => [plan.id, plan])), page, infoOf);
   }

@@ -6,7 +6,7 @@ import type {
   Caller,
   Heartbeat,
   HiddenViews,
-  Page,
+  ListPage,
   PageRequest,
   PluginInfo,
   PluginLogLine,
@@ -122,7 +122,7 @@ export class PluginAdminService implements OnApplicationBootstrap {
     return infoOf(requirePlugin(label, view.plugins), view);
   }
 
-  async list(page: PageRequest, caller: Caller): Promise<Page<PluginInfo>> {
+  async list(page: PageRequest, caller: Caller): Promise<ListPage<PluginInfo>> {
     const view = viewOf(await this.metastore.snapshot(), caller);
     const byLabel = new Map(view.plugins.map((plugin) => [labelOf(plugin), plugin]));
     return pageOf(byLabel, page, (plugin) => infoOf(plugin, view));

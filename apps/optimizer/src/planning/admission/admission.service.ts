@@ -4,7 +4,7 @@ import { Refusal, type Delivery } from '#control';
 import type { Extent, TopicSpec } from '#log';
 import { datasetsOf, pluginsOf, scansOf, usesOf, withFiniteInput, type Query } from '#plan';
 import { addSubscription, NoRoom, removeSubscription, type RouteEnd, type Routing } from '#planner';
-import type { Side } from '#runtime';
+import type { SideInput } from '#runtime';
 import { requireQuota, ResultQuotaService, usesPrivate } from '../../access/index.js';
 import {
   distinctDatasets,
@@ -35,7 +35,7 @@ const SUBSCRIPTIONS_MAX = 100_000;
 interface PlannedSubscription {
   readonly snapshot: Snapshot;
   readonly starts: number[];
-  readonly sides: Side[];
+  readonly sides: SideInput[];
   /** The subscription's queries, with the stored items that they replay marked as finite input. */
   readonly queries: Query[];
   readonly routing: Routing;
@@ -105,7 +105,7 @@ export class AdmissionService {
     try {
       const remaining = predecessor ? removeSubscription(predecessor.row.id, before, situation) : before;
       const routing = addSubscription(demand, remaining, situation);
-      const key = { home: homeOf(stream, (routing.sinks.get(id) as RouteEnd).peer), requires, plugins, owner };
+      const key = { home: homeOf(stream, (routing.routeEnds.get(id) as RouteEnd).peer), requires, plugins, owner };
       const group = this.routing.groupFor(stream, groupsOf(snapshot, stream), key, preparation);
       return { snapshot, starts, sides, queries, routing, group };
     } catch (error) {
@@ -128,7 +128,7 @@ export class AdmissionService {
     const [stream] = streams;
     const results = predecessor?.row.results ?? topicIn(group, `results.${id}`);
     const retention = this.resultRetention.of(predecessor?.row, request.retention);
-    const routeEnd = routing.sinks.get(id) as RouteEnd;
+    const routeEnd = routing.routeEnds.get(id) as RouteEnd;
     if (predecessor) requireSamePlace(predecessor.row, routeEnd.peer, group, snapshot);
     const origin = predecessor && edited ? originAfter(predecessor) : null;
     const succession = predecessor ? successionOf(predecessor, origin) : null;
@@ -217,7 +217,7 @@ export class AdmissionService {
     const earlier = before.streams.get(stream.name)?.soleSubscriber ?? null;
     const rows = admissions.map(({ row }) => row);
     const owners = new Set(rows.map(({ owner }) => owner));
-    if (routingOf(before, stream).sinks.size > 0) owners.add(earlier);
+    if (routingOf(before, stream).routeEnds.size > 0) owners.add(earlier);
     const soleSubscriber = owners.size === 1 ? last.row.owner : null;
     await this.routing.apply({ ...before, members: last.after.members }, last.change, {
       topics: admissions.flatMap(({ topics }) => topics),

@@ -19,10 +19,10 @@ import {
 import { RoutingService } from '../routing/routing.service.js';
 import { situationOf } from '../routing/situations.js';
 
-function withoutRouteEnd({ flows, sinks }: Routing, id: string): Routing {
-  const remaining = new Map(sinks);
+function withoutRouteEnd({ flows, routeEnds }: Routing, id: string): Routing {
+  const remaining = new Map(routeEnds);
   remaining.delete(id);
-  return { flows, sinks: remaining };
+  return { flows, routeEnds: remaining };
 }
 
 /** Removes subscriptions, and takes them out of their streams' routing. */

@@ -1,6 +1,6 @@
 import type { Caller, Delivery, SubscriptionRequest } from '#control';
-import type { Trial } from '#planner';
-import type { Progress } from '#records';
+import type { PluginTrial } from '#planner';
+import type { MemberProgress } from '#records';
 import type { CompiledQueries } from '../../access/index.js';
 import type { SubscriptionRow } from '../../store/index.js';
 
@@ -8,7 +8,7 @@ import type { SubscriptionRow } from '../../store/index.js';
 export interface HaltPoint {
   /** The position of each of its scans, by partition. */
   readonly positions: readonly (readonly number[])[];
-  readonly progress: Progress;
+  readonly progress: MemberProgress;
 }
 
 /** A subscription that is being replaced or edited, and where it stands. */
@@ -31,7 +31,7 @@ export interface NewSubscription extends CompiledQueries {
   readonly id: string;
   readonly caller: Caller;
   readonly request: SubscriptionRequest;
-  readonly trial?: Trial;
+  readonly trial?: PluginTrial;
   readonly planOperator?: OperatorOutput;
   readonly predecessor?: Predecessor;
   /** In an edit, the old row. Users go on knowing the new row by that subscription's id. */

@@ -1,7 +1,7 @@
 import type { Field } from '#batch';
 import type { Caller } from '#control';
 import { declaredSchemaOf } from '#formats';
-import { isSql, type Table } from '#query';
+import { isSql, type QueryTable } from '#query';
 import type { DatasetRow, Snapshot } from '../../store/index.js';
 import type { SamplingService } from '../statistics/sampling.service.js';
 
@@ -30,7 +30,7 @@ export async function seenFieldsOf(
   return seen;
 }
 
-export function tablesOf({ streams, datasets }: Snapshot, seen: SeenFields, caller: Caller): Table[] {
+export function tablesOf({ streams, datasets }: Snapshot, seen: SeenFields, caller: Caller): QueryTable[] {
   const byName = new Map([...streams.values()].map((stream) => [stream.name.toLowerCase(), stream]));
   // Anyone may name a catalogue, so a stranger's gives way to a stream instead of making its name ambiguous.
   const givesWay = ({ name, owner }: DatasetRow): boolean => {
@@ -41,12 +41,12 @@ export function tablesOf({ streams, datasets }: Snapshot, seen: SeenFields, call
     datasets.filter((row) => row.kind === 'catalog' && !givesWay(row)).map(({ name, summary }) => [name, summary]),
   );
   return [
-    ...[...streams.values()].map(({ name, settings }): Table => ({
+    ...[...streams.values()].map(({ name, settings }): QueryTable => ({
       kind: 'stream',
       name,
       settings,
       fields: () => declaredSchemaOf({ name, ...settings }, 'schema')?.fields ?? seen.get(name) ?? [],
     })),
-    ...[...catalogs].map(([name, { fields = [] }]): Table => ({ kind: 'catalog', name, fields: () => fields })),
+    ...[...catalogs].map(([name, { fields = [] }]): QueryTable => ({ kind: 'catalog', name, fields: () => fields })),
   ];
 }

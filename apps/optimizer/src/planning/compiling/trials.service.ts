@@ -2,7 +2,7 @@ import { setTimeout } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { needOf } from '#containment';
 import { datasetsOf, pluginsOf, type Query } from '#plan';
-import { UNTRIED, type Trial } from '#planner';
+import { UNTRIED, type PluginTrial } from '#planner';
 import { Sandbox } from '#sandbox';
 import { OptimizerSettings } from '../../common/index.js';
 import { costsOf, loadPackage, Metastore, PreparationService } from '../../store/index.js';
@@ -25,7 +25,7 @@ export class TrialsService {
   ) {}
 
   /** Returns undefined for a query without plugins. It runs users' code, so don't call it under the lock. */
-  async of(query: Query, stream: StreamRow, snapshot: Snapshot): Promise<Trial | undefined> {
+  async of(query: Query, stream: StreamRow, snapshot: Snapshot): Promise<PluginTrial | undefined> {
     const hashes = pluginsOf([query]);
     if (hashes.length === 0) return undefined;
     if (!hasTopology(snapshot) || datasetsOf(query).length > 0) return UNTRIED;

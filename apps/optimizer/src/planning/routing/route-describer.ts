@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Caller, FlowInfo, Page, PageRequest, RouteInfo } from '#control';
+import type { Caller, FlowInfo, ListPage, PageRequest, RouteInfo } from '#control';
 import { chainTo, describeFlow, inputOf, sharersOf, type Flow, type RouteEnd, type Routing } from '#planner';
 import { viewOf } from '../../access/index.js';
 import { pageOf } from '../../common/index.js';
@@ -17,7 +17,7 @@ export class RouteDescriber {
   ) {}
 
   routeOf(id: string, routing: Routing, snapshot: Snapshot, stream: StreamRow): RouteInfo {
-    const routeEnd = routing.sinks.get(id) as RouteEnd;
+    const routeEnd = routing.routeEnds.get(id) as RouteEnd;
     const { strategy, isReusing, taken, alternatives, description, cost } = routeEnd.decision;
     const chain = chainTo(inputOf(routeEnd), routing.flows);
     const sharers = sharersOf(routeEnd, routing);
@@ -43,7 +43,7 @@ export class RouteDescriber {
     };
   }
 
-  async listFlows(page: PageRequest, caller: Caller): Promise<Page<FlowInfo>> {
+  async listFlows(page: PageRequest, caller: Caller): Promise<ListPage<FlowInfo>> {
     const view = viewOf(await this.metastore.snapshot(), caller);
     const flows = [...view.streams.values()].flatMap((stream) =>
       [...routingOf(view, stream).flows].map(([id, flow]) => [id, { flow, stream }] as const),

@@ -94,7 +94,7 @@ export class RoutingService {
   ): RoutingChange {
     const known = groupsOf(snapshot, stream);
     const groups = known.filter(
-      ({ id, members }) => id !== joined?.id && members.some((own) => routing.sinks.has(own.id)),
+      ({ id, members }) => id !== joined?.id && members.some((own) => routing.routeEnds.has(own.id)),
     );
     if (joined) groups.push(joined);
     const keys = [...routing.flows.values()].map((flow) => keyOfFlow(stream, flow));
@@ -210,8 +210,8 @@ export class RoutingService {
     if (changed.length > 0) await advanceHorizon(manager);
     // The end of a route changes only with the flows that it reads.
     if (before.flows.size === 0) return;
-    for (const routeEnd of after.sinks.values()) {
-      if ((before.sinks.get(routeEnd.id) ?? routeEnd) !== routeEnd)
+    for (const routeEnd of after.routeEnds.values()) {
+      if ((before.routeEnds.get(routeEnd.id) ?? routeEnd) !== routeEnd)
         await manager.save(SubscriptionRow, { id: routeEnd.id, routeEnd });
     }
   }

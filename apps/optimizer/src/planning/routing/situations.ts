@@ -1,4 +1,4 @@
-import { loadsOf, sumLoads, type Loads, type Situation } from '#planner';
+import { loadsOf, sumLoads, type Loads, type PlanningContext } from '#planner';
 import { costsOf, routingOf, streamPeerOf } from '../../store/index.js';
 import type { Preparation, Snapshot, StreamRow } from '../../store/index.js';
 
@@ -15,10 +15,10 @@ export function totalLoads(snapshot: Snapshot, except?: StreamRow): Loads {
 }
 
 /** All that the planner needs to know to route one stream. */
-export function situationOf(snapshot: Snapshot, stream: StreamRow, preparation: Preparation): Situation {
+export function situationOf(snapshot: Snapshot, stream: StreamRow, preparation: Preparation): PlanningContext {
   const [extents] = preparation.extentsOf([stream]);
   return {
-    source: streamPeerOf(stream),
+    streamPeer: streamPeerOf(stream),
     now: extents.map(({ end }) => end),
     topology: snapshot.topology,
     costs: costsOf(snapshot, stream),

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import { Refusal } from '#control';
-import { findStranded, Topology, type Link } from '#planner';
+import { findStranded, Topology, type PeerLink } from '#planner';
 import {
   findGroupOf,
   LinkRow,
@@ -28,7 +28,7 @@ export class TopologyService {
     private readonly reports: ReportCache,
   ) {}
 
-  putLink(link: Link): Promise<void> {
+  putLink(link: PeerLink): Promise<void> {
     const { from, to } = link;
     if (from === to) throw new Refusal(400, 'A link joins two different peers.');
     return this.preparations.exclusively((snapshot, preparation) => {

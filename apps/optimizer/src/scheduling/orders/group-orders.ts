@@ -53,7 +53,7 @@ export class GroupMemberOrders {
     for (const id of this.#affected(group, snapshot, isRerouted)) {
       const member = snapshot.members.get(id);
       if (member?.groupId !== group.id) members.set(id, undefined);
-      else add([id], routing.sinks.get(id), () => member.isPaused || snapshot.shutOut.has(id));
+      else add([id], routing.routeEnds.get(id), () => member.isPaused || snapshot.shutOut.has(id));
     }
     const shutOutSegments = new Set(shutOutSegmentsOf(group, snapshot));
     for (const flow of group.flows) add(segmentIdsOf(flow), flow, (id) => shutOutSegments.has(id));
@@ -66,12 +66,12 @@ export class GroupMemberOrders {
   #affected(group: PipelineGroup, snapshot: Snapshot, isRerouted: boolean): Set<string> {
     const last = this.#last;
     if (!last) return new Set(group.members.map(({ id }) => id));
-    const { sinks } = routingOf(snapshot, group.stream);
+    const { routeEnds } = routingOf(snapshot, group.stream);
     const before = last.snapshot.shutOut;
     const { shutOut } = snapshot;
     return new Set([
       ...(last.group.members === group.members ? [] : touchedIds(last.group.members, group.members)),
-      ...(last.routing.sinks === sinks ? [] : touchedIds(last.routing.sinks.values(), sinks.values())),
+      ...(last.routing.routeEnds === routeEnds ? [] : touchedIds(last.routing.routeEnds.values(), routeEnds.values())),
       ...(isRerouted ? group.members.flatMap(({ id }) => (this.members.get(id)?.wiring ? id : [])) : []),
       ...last.snapshot.halts.keys(),
       ...snapshot.halts.keys(),

@@ -5,10 +5,10 @@ import { fitInMessage } from '../../common/index.js';
 import { groupsOf, routingOf, segmentTopics, SubscriptionRow, type Snapshot } from '../../store/index.js';
 
 /** The owner of the subscription that a flow's query was made for, or else of one that still reads it. */
-function ownerOfFlow(flow: Flow, { flows, sinks }: Routing, { members }: Snapshot): string | undefined {
+function ownerOfFlow(flow: Flow, { flows, routeEnds }: Routing, { members }: Snapshot): string | undefined {
   if (!flow.head || flow.head.owner !== undefined) return flow.head?.owner;
   let reader: string | undefined;
-  for (const { id, legs, decision } of sinks.values()) {
+  for (const { id, legs, decision } of routeEnds.values()) {
     if (!legs.some((range) => chainTo(range.flow, flows).includes(flow))) continue;
     reader = id;
     if (!(flow.id in decision.taken)) break;

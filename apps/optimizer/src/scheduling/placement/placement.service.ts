@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Refusal } from '#control';
-import { meets, MOVE_REASONS, planMoves, type Move, type MoveReason, type PipelineView } from '#planner';
+import { meets, MOVE_REASONS, planMoves, type PipelineMove, type MoveReason, type PipelineView } from '#planner';
 import { OptimizerSettings } from '../../common/index.js';
 import { findGroupOf, Metastore, PeerRegistry, PipelineRow, pipelinesOf, ReportCache } from '../../store/index.js';
 import type { PipelineGroup, Snapshot } from '../../store/index.js';
@@ -54,12 +54,12 @@ export class PlacementService {
     const anchors = anchorsOf(snapshot);
     const followers = this.#decide(moved).filter(({ id }) => chosen.some((own) => own.id === anchors.get(id)));
     return this.#apply(
-      [...chosen.map(({ id }): Move => ({ id, ...place, reason: 'request' })), ...followers],
+      [...chosen.map(({ id }): PipelineMove => ({ id, ...place, reason: 'request' })), ...followers],
       snapshot,
     );
   }
 
-  #decide(snapshot: Snapshot): Move[] {
+  #decide(snapshot: Snapshot): PipelineMove[] {
     const sources = [...snapshot.sources.values()];
     // A folder's source requires a label of its own, which the peers that may read the folder are given.
     const folders = new Map(
@@ -91,7 +91,7 @@ export class PlacementService {
     ].filter(({ peer }) => peer === null || alive.some(({ id }) => id === peer) || this.peers.isLost(peer));
     const moves = planMoves(views, alive);
     const fenced = views.filter((view) => this.reports.isFenced(view) && !moves.some(({ id }) => id === view.id));
-    const restarts = fenced.map((view): Move => ({ ...view, reason: 'fenced' }));
+    const restarts = fenced.map((view): PipelineMove => ({ ...view, reason: 'fenced' }));
     return [...moves, ...restarts];
   }
 
@@ -101,7 +101,7 @@ export class PlacementService {
     return { ...pipeline, group: group.id, isMerger, requires: isMerger ? [] : group.requires, load };
   }
 
-  async #apply(moves: readonly Move[], snapshot: Snapshot): Promise<void> {
+  async #apply(moves: readonly PipelineMove[], snapshot: Snapshot): Promise<void> {
     if (moves.length === 0) return;
     const before = new Map([...snapshot.connectors, ...pipelinesOf(snapshot).map(([own]) => [own.id, own] as const)]);
     await this.metastore.change(async (manager) => {

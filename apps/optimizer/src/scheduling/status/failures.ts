@@ -28,14 +28,14 @@ export class FailureFinder {
 
   /** The subscription's own failures, and those of the flows whose every record it has read. */
   of({ id, starts }: MemberRow, group: PipelineGroup): MemberFailure[] {
-    const { flows, sinks } = routingOf(this.snapshot, group.stream);
+    const { flows, routeEnds } = routingOf(this.snapshot, group.stream);
     return group.pipelines.flatMap(({ id: pipeline, partition }) => {
       const progress = this.reports.progress(pipeline, id);
       if (partition === null || !progress) return [];
       const { failure, isEnded = false, seen, expired } = progress;
       if (failure !== undefined) return [{ member: id, pipeline, reason: failure, isFinal: isEnded }];
       const position = starts[partition] + seen + expired;
-      const range = sinks.get(id)?.legs.find(({ until }) => !until || position < until[partition]);
+      const range = routeEnds.get(id)?.legs.find(({ until }) => !until || position < until[partition]);
       if (isEnded || !range) return [];
       return chainTo(range.flow, flows).flatMap((flow) => this.#ofFlow(flow, group.stream, partition, position));
     });

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { SubscriptionInfo } from '#control';
 import { chainTo, inputOf } from '#planner';
-import { sumProgress, type Progress } from '#records';
+import { sumProgress, type MemberProgress } from '#records';
 import {
   findGroup,
   findMember,
@@ -19,8 +19,8 @@ type Status = Pick<SubscriptionInfo, 'state' | 'reason' | 'progress'>;
 
 /** The groups that write the flows on a subscription's route. */
 export function groupsBefore(id: string, { stream }: PipelineGroup, snapshot: Snapshot): PipelineGroup[] {
-  const { flows, sinks } = routingOf(snapshot, stream);
-  const routeEnd = sinks.get(id);
+  const { flows, routeEnds } = routingOf(snapshot, stream);
+  const routeEnd = routeEnds.get(id);
   const chain = routeEnd ? chainTo(inputOf(routeEnd), flows) : [];
   if (chain.length === 0) return [];
   const groups = groupsOf(snapshot, stream);
@@ -36,8 +36,8 @@ export class StatusService {
   ) {}
 
   /** Picks the failed subscriptions from these public ids. Their progress counts earlier queries' results too. */
-  failedAmong(publicIds: readonly string[], snapshot: Snapshot): [id: string, last: Progress][] {
-    return publicIds.flatMap((id): [string, Progress][] => {
+  failedAmong(publicIds: readonly string[], snapshot: Snapshot): [id: string, last: MemberProgress][] {
+    return publicIds.flatMap((id): [string, MemberProgress][] => {
       const found = findMember(rowIdOf(id, snapshot), snapshot);
       if (!found || new FailureFinder(snapshot, this.reports).of(...found).length === 0) return [];
       const [member, group] = found;

@@ -1,5 +1,5 @@
 import type { DataSource } from 'typeorm';
-import type { PgliteThread } from '../pglite-thread.js';
+import type { PgliteThread } from './pglite-thread.js';
 import { DiskGuard } from './disk-guard.js';
 import { openDatabase } from './open-database.js';
 import { pgliteDriver } from './pglite-pool.js';

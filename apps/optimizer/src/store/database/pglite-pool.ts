@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 import { Mutex } from 'async-mutex';
 import { types } from 'pg';
 import { prepareValue } from 'pg/lib/utils';
-import type { PgliteThread } from '../pglite-thread.js';
+import type { PgliteThread } from './pglite-thread.js';
 
 interface Result {
   readonly rows: unknown[];

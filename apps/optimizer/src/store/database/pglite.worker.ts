@@ -18,7 +18,7 @@ import { PGlite } from '@electric-sql/pglite';
 import { extract } from 'tar-stream';
 import { Refusal } from '#control';
 import { serveParent } from '#threads';
-import type { PgliteApi, PgliteParent } from '../pglite-thread.js';
+import type { PgliteApi, PgliteParent } from './pglite-thread.js';
 import { DiskGuard } from './disk-guard.js';
 
 /** The default 128 MB of buffers would all be resident, for a metastore of a few MB that the system caches anyway. */

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { ConnectorReport, DeliveryReport, Heartbeat, PipelineReport } from '#control';
-import { ProgressTable, type Progress } from '#records';
+import { ProgressTable, type MemberProgress } from '#records';
 import type { DeliveryRow, PipelineRow } from '../entities.js';
 import { membersIn } from '../snapshot/groups.js';
 import { generationsOf, pipelinesOf, type Snapshot } from '../snapshot/snapshot.js';
@@ -63,7 +63,7 @@ export class ReportCache {
     return report?.state === 'fenced' && report.generation === pipeline.generation;
   }
 
-  progress(pipeline: string, subscription: string): Progress | undefined {
+  progress(pipeline: string, subscription: string): MemberProgress | undefined {
     return this.#entries.get(pipeline)?.progress.get(subscription);
   }
 

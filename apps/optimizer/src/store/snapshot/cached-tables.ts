@@ -34,7 +34,7 @@ export interface CachedTables {
   readonly halts: ReadonlyMap<string, string>;
 }
 
-type MutableRouting = { flows: Map<string, Flow>; sinks: Map<string, RouteEnd> };
+type MutableRouting = { flows: Map<string, Flow>; routeEnds: Map<string, RouteEnd> };
 
 export async function loadHorizon(manager: EntityManager): Promise<number> {
   const [{ horizon }] = await manager.query<{ horizon: string }[]>(
@@ -53,13 +53,13 @@ export async function loadCachedTables(manager: EntityManager): Promise<CachedTa
   const horizon = await loadHorizon(manager);
   const routings = new Map<string, MutableRouting>();
   const routingFor = (stream: string): MutableRouting => {
-    const routing = routings.get(stream) ?? { flows: new Map(), sinks: new Map() };
+    const routing = routings.get(stream) ?? { flows: new Map(), routeEnds: new Map() };
     routings.set(stream, routing);
     return routing;
   };
   for (const { id, stream, definition } of await manager.find(FlowRow)) routingFor(stream).flows.set(id, definition);
   const subscriptions = await manager.find(SubscriptionRow, { select: { id: true, stream: true, routeEnd: true } });
-  for (const { id, stream, routeEnd } of subscriptions) routingFor(stream).sinks.set(id, routeEnd);
+  for (const { id, stream, routeEnd } of subscriptions) routingFor(stream).routeEnds.set(id, routeEnd);
   const capacities = new Map((await manager.find(PeerRow)).map(({ id, capacity }) => [id, capacity]));
   const statistics = (await manager.find(StatisticsRow)).map(
     ({ stream, definition, isFixed }) => [stream, { costs: new CostModel(definition), isFixed }] as const,

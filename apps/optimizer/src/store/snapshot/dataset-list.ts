@@ -1,5 +1,5 @@
 import { suggest } from '#common';
-import { Refusal, type DatasetSource } from '#control';
+import { Refusal, type DatasetLocation } from '#control';
 import { requireDatasets } from '#operators';
 import { DATASET_NOUNS, datasetsOf, keyOfDataset, QueryError, splitLabel } from '#plan';
 import type { DatasetKind, DatasetName, Query } from '#plan';
@@ -43,13 +43,13 @@ export function distinctDatasets(names: readonly DatasetName[]): DatasetName[] {
 }
 
 /** The datasets that a group's subscriptions and flows read. */
-export function datasetsReadBy({ members, flows }: PipelineGroup, rows: readonly DatasetRow[]): DatasetSource[] {
+export function datasetsReadBy({ members, flows }: PipelineGroup, rows: readonly DatasetRow[]): DatasetLocation[] {
   if (rows.length === 0) return [];
   const ofFlows = datasetsOf(...flows.flatMap(({ head }) => head?.query ?? []));
   return locateDatasets([...members.flatMap(({ datasets }) => datasets), ...ofFlows], rows);
 }
 
-export function locateDatasets(names: readonly DatasetName[], rows: readonly DatasetRow[]): DatasetSource[] {
+export function locateDatasets(names: readonly DatasetName[], rows: readonly DatasetRow[]): DatasetLocation[] {
   return distinctDatasets(names).flatMap((name) => {
     const row = findDataset(name, rows);
     return row ? [{ ...name, topic: row.topic }] : [];

@@ -1,6 +1,6 @@
 import type { Batch } from '#batch';
 import type { BodyFormat } from '#control';
-import { createWriter, type Writer } from '#formats';
+import { createWriter, type FormatWriter } from '#formats';
 import type { ResultLayout } from '#plan';
 import { Undeliverable } from '#notify';
 import type { SinkResult } from '../sink.js';
@@ -25,7 +25,7 @@ function packetOf({ batch, row }: ResultRow): MessageBody {
 }
 
 /** Writes a whole batch as JSON at once, and splits the text into one line for each result. */
-function linesOf(batch: Batch, writer: Writer): Buffer[] {
+function linesOf(batch: Batch, writer: FormatWriter): Buffer[] {
   const text = writer.write(batch);
   const lines: Buffer[] = [];
   for (let start = 0, end; (end = text.indexOf(LINE_BREAK, start)) >= 0; start = end + 1)

@@ -7,7 +7,7 @@ import {
   readInput,
   SchemaSourceError,
   type MessageSettings,
-  type Part,
+  type ParsedPart,
 } from '#formats';
 
 const LINE_BREAKS = [0x0d, 0x0a];
@@ -58,7 +58,7 @@ export class WatchedFile {
     return isOpen ? new WatchedFile(name, handle, whole, reading, this.stop) : this;
   }
 
-  parts(): AsyncGenerator<Part> {
+  parts(): AsyncGenerator<ParsedPart> {
     return readInput({ ...this.reading, source: this.name, chunks: this.#chunks(this.size), pageBytes: CHUNK_BYTES });
   }
 

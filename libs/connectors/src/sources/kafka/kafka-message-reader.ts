@@ -1,5 +1,5 @@
 import type { KafkaSource } from '#control';
-import { KeyedAvro, readMessages, type MessageSettings, type Part } from '#formats';
+import { KeyedAvro, readMessages, type MessageSettings, type ParsedPart } from '#formats';
 import type { Message } from '#kafka';
 import { isGcnNotice, jsonOfGcnNotice } from './gcn-notice.js';
 import { hopskotchContent } from './hopskotch.js';
@@ -26,7 +26,7 @@ export class KafkaMessageReader {
     private readonly settings: MessageSettings,
   ) {}
 
-  async read(messages: readonly Message[]): Promise<{ parts: Part[]; rejected: Rejected[] }> {
+  async read(messages: readonly Message[]): Promise<{ parts: ParsedPart[]; rejected: Rejected[] }> {
     const taken: Message[] = [];
     const rejected: Rejected[] = [];
     const objection = this.preset && PRESETS[this.preset].objection;

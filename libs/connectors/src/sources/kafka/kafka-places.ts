@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { suggest, type TopicPartition } from '#common';
 import type { KafkaSource } from '#control';
-import { UNPLACED, type ListedPartition, type Place, type Stretch } from '#kafka';
+import { UNRESOLVED_OFFSET, type ListedPartition, type FetchPosition, type PartitionUpdate } from '#kafka';
 import type { Checkpoint } from '#runtime';
 import { matcherOf } from '../../shared/glob.js';
 
@@ -14,7 +14,7 @@ function keyOf({ topic, partition }: TopicPartition): string {
 }
 
 /** Compares places property by property, since one may be absent in one copy and undefined in the other. */
-function isSamePlace(a: Place, b: Place): boolean {
+function isSamePlace(a: FetchPosition, b: FetchPosition): boolean {
   return (
     a.offset === b.offset && a.topicId === b.topicId && a.epoch === b.epoch && isDeepStrictEqual(a.witness, b.witness)
   );
@@ -25,7 +25,7 @@ export class KafkaPlaces {
   partitions: ListedPartition[] = [];
   /** A warning for each pattern that fits no topic. */
   cautions: string[] = [];
-  readonly #places = new Map<string, Place>();
+  readonly #places = new Map<string, FetchPosition>();
   readonly #lags = new Map<string, number>();
   /** The patterns that the source has started on. A topic that appears for one later is read from its start. */
   #started: readonly string[];
@@ -35,7 +35,7 @@ export class KafkaPlaces {
     private readonly checkpoint: Checkpoint,
   ) {
     // A checkpoint of version 1 has bare offsets.
-    for (const [key, saved] of checkpoint.takeAll<Place | number>(PLACE_ENTRY))
+    for (const [key, saved] of checkpoint.takeAll<FetchPosition | number>(PLACE_ENTRY))
       this.#places.set(key, typeof saved === 'number' ? { offset: saved } : saved);
     this.#started = checkpoint.take(PATTERNS_ENTRY) ?? [];
   }
@@ -44,9 +44,9 @@ export class KafkaPlaces {
     return this.partitions.reduce((sum, partition) => sum + (this.#lags.get(keyOf(partition)) ?? 0), 0);
   }
 
-  readonly placeOf = (partition: TopicPartition): Place => this.#places.get(keyOf(partition)) as Place;
+  readonly placeOf = (partition: TopicPartition): FetchPosition => this.#places.get(keyOf(partition)) as FetchPosition;
 
-  advance(stretch: Omit<Stretch, 'messages' | 'losses'>): void {
+  advance(stretch: Omit<PartitionUpdate, 'messages' | 'losses'>): void {
     if (!isSamePlace(stretch.from, stretch.next)) this.#save(stretch, stretch.next);
     this.#lags.set(keyOf(stretch), stretch.lag);
   }
@@ -67,14 +67,17 @@ export class KafkaPlaces {
     const started = this.#started.map(matcherOf);
     for (const partition of this.partitions.filter((own) => !this.#places.has(keyOf(own)))) {
       const isWhole = from === 'start' || started.some((fits) => fits(partition.topic));
-      this.#save(partition, { offset: isWhole ? UNPLACED.start : UNPLACED.end, topicId: partition.topicId });
+      this.#save(partition, {
+        offset: isWhole ? UNRESOLVED_OFFSET.start : UNRESOLVED_OFFSET.end,
+        topicId: partition.topicId,
+      });
     }
     if (isDeepStrictEqual(this.#started, patterns)) return;
     this.#started = patterns;
     this.checkpoint.set(PATTERNS_ENTRY, patterns);
   }
 
-  #save(partition: TopicPartition, place: Place): void {
+  #save(partition: TopicPartition, place: FetchPosition): void {
     this.#places.set(keyOf(partition), place);
     this.checkpoint.set(`${PLACE_ENTRY}/${keyOf(partition)}`, place);
   }

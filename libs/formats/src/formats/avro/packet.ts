@@ -1,5 +1,5 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
-import type { Writer } from '../../writing/writer.js';
+import type { FormatWriter } from '../../writing/writer.js';
 import { AvroError } from './cursor.js';
 import { Encoder } from './encoder.js';
 import { SCHEMA_BYTES_MAX, type AvroSchema } from './schema.js';
@@ -42,7 +42,7 @@ export interface Packet {
 }
 
 /** A writer that may be able to write whole Avro records straight from their bytes. */
-export interface PacketWriter extends Writer {
+export interface PacketWriter extends FormatWriter {
   /** Writes the records as `write` would write their items, or returns undefined if it needs the items. */
   writePackets?(packets: readonly Packet[]): Buffer | undefined;
 }

@@ -2,7 +2,7 @@ import type { Batch, Field } from '#batch';
 import { NewerFormat } from '#common';
 import { InputError } from '../../reading/input-error.js';
 import type { Document } from '../../reading/parser.js';
-import { CHUNK_BYTES, inGroups, isEnough, type Part } from '../../reading/part.js';
+import { CHUNK_BYTES, inGroups, isEnough, type ParsedPart } from '../../reading/part.js';
 import type { ReaderSettings } from '../../reading/reader.js';
 import { SchemaCheck } from '../../reading/schema-check.js';
 import { EVERYTHING, type FieldChoice, type Wanted } from '../../reading/wanted.js';
@@ -27,7 +27,7 @@ function fieldsOf(packets: readonly Packet[]): Field[] {
   return [...new Set(packets.map(({ envelope }) => envelope.schema.field))];
 }
 
-function* documentsOf(chosen: readonly Packet[], itemsMax?: number): ReturnType<Part['documents']> {
+function* documentsOf(chosen: readonly Packet[], itemsMax?: number): ReturnType<ParsedPart['documents']> {
   if (chosen.some(({ projectedType: extractType }) => extractType))
     throw new Error('the packets of this part were dropped');
   for (const group of inGroups(chosen, ({ bytes }) => bytes.length, itemsMax)) {
@@ -44,8 +44,8 @@ function* documentsOf(chosen: readonly Packet[], itemsMax?: number): ReturnType<
 }
 
 /** Completes a part whose batch has the items of these records, or of the first of them. */
-export function partOfPackets(packets: readonly Packet[], part: Omit<Part, 'fields' | 'documents'>): Part {
-  const documents: Part['documents'] = ({ rows = [...part.batch.bases.keys()], itemsMax } = {}) => {
+export function partOfPackets(packets: readonly Packet[], part: Omit<ParsedPart, 'fields' | 'documents'>): ParsedPart {
+  const documents: ParsedPart['documents'] = ({ rows = [...part.batch.bases.keys()], itemsMax } = {}) => {
     const chosen = rows.map((row) => packets[row]);
     return documentsOf(chosen, itemsMax);
   };
@@ -75,7 +75,7 @@ class PendingRecords {
     this.size += packet.bytes.length + RECORD_BYTES;
   }
 
-  *flush(declared: readonly Field[] | undefined, notes: readonly string[] = []): Generator<Part> {
+  *flush(declared: readonly Field[] | undefined, notes: readonly string[] = []): Generator<ParsedPart> {
     const packets = this.#packets;
     const before = this.#before;
     if (packets.length + notes.length === 0) return;
@@ -94,7 +94,7 @@ class PendingRecords {
 }
 
 /** Reads Avro in any framing. At a fault, it yields the items before the fault and then throws an InputError. */
-export async function* readAvro(chunks: AsyncIterable<Buffer>, settings: AvroSettings): AsyncGenerator<Part> {
+export async function* readAvro(chunks: AsyncIterable<Buffer>, settings: AvroSettings): AsyncGenerator<ParsedPart> {
   const iterator = chunks[Symbol.asyncIterator]();
   const only = settings.dropsPackets ? wantedUnder(settings) : undefined;
   const unpacker = new Unpacker(new ChunkFeed(iterator), settings, only);

@@ -2,7 +2,7 @@ import type { Shape } from '#batch';
 import { BoundedCache } from '#common';
 import { TEXT_FIELD, VALUE_ELEMENT, type ExpectedColumn } from '#plan';
 import { isJsonNumber, jsonOf } from '../../text/json-text.js';
-import { copyOrConvert, linesWriter, type RowProgram, type Writer } from '../../writing/writer.js';
+import { copyOrConvert, linesWriter, type RowProgram, type FormatWriter } from '../../writing/writer.js';
 import { linesOfPackets } from '../avro/packet-lines.js';
 import type { PacketWriter } from '../avro/packet.js';
 
@@ -50,10 +50,10 @@ function compileValue(node: Shape, program: RowProgram): void {
   else compileObject(node, TEXT_FIELD, program);
 }
 
-const writers = new BoundedCache<Writer>(1000);
+const writers = new BoundedCache<FormatWriter>(1000);
 
 /** The writer has no state, so queries with the same columns share it and its programs. */
-export function ndjsonWriterFor(expected: readonly ExpectedColumn[]): Writer {
+export function ndjsonWriterFor(expected: readonly ExpectedColumn[]): FormatWriter {
   return writers.get(JSON.stringify(expected), () => createNdjsonWriter(expected));
 }
 

@@ -1,5 +1,5 @@
 import type { Batch } from '#batch';
-import { OutputError, type Writer } from '../../writing/writer.js';
+import { OutputError, type FormatWriter } from '../../writing/writer.js';
 
 const BLOCK_BYTES = 512;
 const NAME_DIGITS = 9;
@@ -14,7 +14,7 @@ function encodeHeader(path: string, size: number): Buffer {
 }
 
 /** Writes an archive with each result's original packet as a file. The files are numbered from `before + 1`. */
-export function createTarWriter(before = 0): Writer {
+export function createTarWriter(before = 0): FormatWriter {
   let count = before;
   const filesOf = (results: Batch): Buffer[] =>
     Array.from(results.bases.keys(), (row) => {

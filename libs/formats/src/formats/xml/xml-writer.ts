@@ -3,7 +3,13 @@ import { BoundedCache } from '#common';
 import type { QualifiedName, ResultRoot } from '#plan';
 import { isJsonNumber } from '../../text/json-text.js';
 import { scanUntil } from '../../text/scans.js';
-import { copyOrConvert, linesWriter, type RowProgram, type Writer, type WriteValue } from '../../writing/writer.js';
+import {
+  copyOrConvert,
+  linesWriter,
+  type RowProgram,
+  type FormatWriter,
+  type WriteValue,
+} from '../../writing/writer.js';
 
 const NAME_START = String.raw`A-Z_a-z\u{C0}-\u{D6}\u{D8}-\u{F6}\u{F8}-\u{2FF}\u{370}-\u{37D}\u{37F}-\u{1FFF}\u{200C}-\u{200D}\u{2070}-\u{218F}\u{2C00}-\u{2FEF}\u{3001}-\u{D7FF}\u{F900}-\u{FDCF}\u{FDF0}-\u{FFFD}\u{10000}-\u{EFFFF}`;
 const NAME_REST = String.raw`\u{300}-\u{36F}0-9.\-\u{B7}\u{203F}\u{2040}`;
@@ -105,14 +111,14 @@ function originalElements(results: Batch): Buffer | undefined {
   return Buffer.from(texts.map((text) => `${text.replace(/^<\?xml\s.*?\?>/s, '').trim()}\n`).join(''));
 }
 
-const writers = new BoundedCache<Writer>(100);
+const writers = new BoundedCache<FormatWriter>(100);
 
 /** The writer has no state, so queries with the same root share it and its programs. */
-export function xmlWriterFor(root: ResultRoot): Writer {
+export function xmlWriterFor(root: ResultRoot): FormatWriter {
   return writers.get(JSON.stringify(root), () => createXmlWriter(root));
 }
 
-function createXmlWriter(root: ResultRoot): Writer {
+function createXmlWriter(root: ResultRoot): FormatWriter {
   const [tag, names, bindings] = startTag(root, root.attributes, () => '');
   const attributes = root.attributes.map(({ value }, i) => ` ${names[i]}="${escapeAttribute(value)}"`);
   // Each result declares its own prefixes, so that it is whole in a server-sent event too.

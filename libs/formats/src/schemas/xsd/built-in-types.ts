@@ -1,6 +1,6 @@
-import type { ColumnSpec, ColumnType } from '#plan';
+import type { ColumnSpec, DeclaredType } from '#plan';
 
-const NAMES: Partial<Record<ColumnType, string>> = {
+const NAMES: Partial<Record<DeclaredType, string>> = {
   boolean: 'boolean',
   smallint: 'byte unsignedByte short',
   integer: 'int unsignedShort',
@@ -12,8 +12,8 @@ const NAMES: Partial<Record<ColumnType, string>> = {
   blob: 'base64Binary hexBinary',
 };
 
-export const BUILT_IN_TYPES: ReadonlyMap<string, ColumnType> = new Map(
-  Object.entries(NAMES).flatMap(([type, names]) => names.split(/\s+/).map((name) => [name, type as ColumnType])),
+export const BUILT_IN_TYPES: ReadonlyMap<string, DeclaredType> = new Map(
+  Object.entries(NAMES).flatMap(([type, names]) => names.split(/\s+/).map((name) => [name, type as DeclaredType])),
 );
 
 /** The drafts of XML Schema wrote `unsigned-long`. */

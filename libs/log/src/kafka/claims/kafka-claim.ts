@@ -4,7 +4,7 @@ import { ClaimLost, Fenced, LogUnavailable, TopicMissing } from '#common';
 import { keyOf, Producer, type Cluster, type OutgoingMessage } from '#kafka';
 import { isOfResults, type Claim, type Commit, type HostClaim, type PlainMessage } from '../../log.js';
 import { CheckpointReader, entryMessages, ownerMessage, takeOver } from './checkpoint-topic.js';
-import { toChunks } from '../pieces.js';
+import { toChunks } from '../records/chunks.js';
 import type { ResultTopics } from '../results/result-topics.js';
 import { additionsOf } from '../results/result-writer.js';
 import type { PendingAppends, AppendSequencer } from '../streams/append-sequencer.js';

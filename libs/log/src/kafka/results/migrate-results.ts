@@ -1,7 +1,7 @@
 import type { Retention } from '#common';
 import { PartitionReader, Producer } from '#kafka';
 import { isOfResults } from '../../log.js';
-import { piecesOf, RecordJoiner } from '../pieces.js';
+import { chunksOf, RecordJoiner } from '../records/chunks.js';
 import { awaitTransactionEnd } from '../transaction-end.js';
 import { newDefinition } from './result-format.js';
 import type { IndexChanges } from './result-index.js';
@@ -47,7 +47,7 @@ class OldTopic {
     this.isRead = next >= logEnd;
     const records: StoredRecord[] = [];
     let batch = 0;
-    for (const chunk of piecesOf(messages)) {
+    for (const chunk of chunksOf(messages)) {
       const bytes = this.#joiner.add(chunk);
       if (!bytes) continue;
       const { first, count } = chunk;

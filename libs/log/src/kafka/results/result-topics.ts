@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { Mutex } from 'async-mutex';
 import { Expired, TopicMissing, type Retention, type TopicPartition } from '#common';
 import { Producer, type Cluster, type TopicAdmin } from '#kafka';
-import type { Extent, LogRecord, Reading } from '../../log.js';
+import type { Extent, LogRecord, LogReadResult } from '../../log.js';
 import { RESULT_INDEX, RESULT_RECORDS } from '../topic-configs.js';
 import {
   INDEX_TOPIC,
@@ -92,7 +92,7 @@ export class ResultTopics {
     return this.treeOf(topic).extent;
   }
 
-  async read(topic: string, position: number, waitUntil?: AbortSignal): Promise<Reading> {
+  async read(topic: string, position: number, waitUntil?: AbortSignal): Promise<LogReadResult> {
     await this.index.catchUp();
     for (;;) {
       const tree = this.treeOf(topic);

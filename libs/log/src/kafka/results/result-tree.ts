@@ -1,5 +1,5 @@
 import type { Extent } from '../../log.js';
-import { CHUNK_BYTES } from '../pieces.js';
+import { CHUNK_BYTES } from '../records/chunks.js';
 import {
   messageKey,
   PAGE_ENTRIES,

@@ -1,7 +1,7 @@
 import assert from 'node:assert';
 import { byTopic, type OutgoingMessage, type Producer } from '#kafka';
 import type { Commit, LogRecord } from '../../log.js';
-import { splitIntoChunks } from '../pieces.js';
+import { splitIntoChunks } from '../records/chunks.js';
 import { messageKey, PAGE_ENTRIES, type TreeEntry, type TreeHead } from './result-format.js';
 import type { IndexChanges } from './result-index.js';
 import { batchLimit, type ResultStore } from './result-store.js';

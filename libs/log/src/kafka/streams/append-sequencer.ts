@@ -1,8 +1,8 @@
 import { BackOff, LogUnavailable, pause, PositionConflict, TopicEnded, type TopicPartition } from '#common';
 import { keyOf, Producer, type Cluster, type OutgoingMessage } from '#kafka';
 import type { Append, LogRecord } from '../../log.js';
-import type { Ledger, AppendReceipt, StreamTail } from '../ledger.js';
-import { toChunks } from '../pieces.js';
+import type { Ledger, AppendReceipt, StreamTail } from './ledger.js';
+import { toChunks } from '../records/chunks.js';
 import { MARKER_BACK_OFF } from '../transaction-end.js';
 
 /** A writer repeats its begin message this often while it writes, to show that it is alive. */

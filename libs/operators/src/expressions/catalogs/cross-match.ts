@@ -1,6 +1,6 @@
 import { Node, type Item } from '#batch';
 import { equalityKeys } from '#functions';
-import type { Equal, ExprOf, Near } from '#plan';
+import type { CatalogKey, ExprOf, CatalogCone } from '#plan';
 import { compilePosition } from '../angles.js';
 import type { Compiler, Evaluate, RowScope } from '../scope.js';
 import { compileValues } from '../values.js';
@@ -19,7 +19,7 @@ const allRows: FindRows = (scope, { length }) => {
   return Array.from({ length }, (_, row) => row);
 };
 
-function compileSearch(near: Near, compiler: Compiler): FindRows {
+function compileSearch(near: CatalogCone, compiler: Compiler): FindRows {
   const centreOf = compilePosition(near.centre, compiler);
   const bound = new RadiusBound(near, compiler);
   return (scope) => {
@@ -37,7 +37,7 @@ function compileSearch(near: Near, compiler: Compiler): FindRows {
   };
 }
 
-function compileLookup(equal: Equal, compiler: Compiler): FindRows {
+function compileLookup(equal: CatalogKey, compiler: Compiler): FindRows {
   const valuesOf = compileValues(equal.value, compiler);
   return (scope) => {
     const { rows } = scope.indexes.get(equal) as KeyIndex;

@@ -1,5 +1,5 @@
 import { toNumeric } from '#functions';
-import { datasetsIn, dependsOn, dependsOnlyOn, operandsOf, type Expr, type Near } from '#plan';
+import { datasetsIn, dependsOn, dependsOnlyOn, operandsOf, type Expr, type CatalogCone } from '#plan';
 import type { Compiler, Evaluate, RowScope } from '../scope.js';
 import { compileValues, notANumber } from '../values.js';
 import type { Interval } from '../../core/interval.js';
@@ -63,7 +63,7 @@ export class RadiusBound {
   readonly #bound: Bound;
 
   constructor(
-    private readonly near: Near,
+    private readonly near: CatalogCone,
     private readonly compiler: Compiler,
   ) {
     this.#bound = this.#compile(near.radius);

@@ -6,8 +6,8 @@ import {
   usesIn,
   type Expr,
   type ExprOf,
-  type Outcome,
-  type PluginRow,
+  type PluginOutcome,
+  type PluginTuple,
   type PluginScalar,
   type PluginUse,
 } from '#plan';
@@ -23,7 +23,7 @@ const NOTHING: readonly never[] = [];
 export function reportThrow(
   scope: RowScope,
   { signature }: PluginUse,
-  { trace, hadItem }: Outcome & { kind: 'threw' },
+  { trace, hadItem }: PluginOutcome & { kind: 'threw' },
 ): void {
   const loss = hadItem ? ', so the item was set aside' : ' in a timer or in close, so what that wrote was dropped';
   scope.report(`ext:${signature.name}() threw${loss}`, undefined, trace);
@@ -41,8 +41,8 @@ function dependsOnRowAlone(expr: Expr): boolean {
  */
 export function compileOutcomes(
   call: ExprOf<'plugin'>,
-  inputs: Evaluate<PluginRow | undefined>,
-): Evaluate<readonly Outcome[]> {
+  inputs: Evaluate<PluginTuple | undefined>,
+): Evaluate<readonly PluginOutcome[]> {
   const identity = fingerprint(call);
   const isPure = usesIn(call).every(({ signature }) => signature.pure);
   const isByRow = dependsOnRowAlone(call);
@@ -66,7 +66,7 @@ export function compileOutcomes(
 function compileRow(
   { use, operands, isCollected }: ExprOf<'plugin'>,
   compiler: Compiler,
-): Evaluate<PluginRow | undefined> {
+): Evaluate<PluginTuple | undefined> {
   const [{ inputs }] = use.signature.streams;
   if (use.signature.kind === 'function') return compileInputs(operands, inputs, compiler);
   const collected = isCollected && compileValue(operands[0], compiler);
@@ -80,10 +80,10 @@ function compileRow(
 }
 
 /** Compiles to a call's outputs on the scope's row, or to undefined if it has none, or none yet. */
-export function compileAnswer(call: ExprOf<'plugin'>, compiler: Compiler): Evaluate<PluginRow | undefined> {
+export function compileAnswer(call: ExprOf<'plugin'>, compiler: Compiler): Evaluate<PluginTuple | undefined> {
   const outcomes = compileOutcomes(call, compileRow(call, compiler));
   return (scope) => {
-    const outcome = outcomes(scope)[0] as Outcome | undefined;
+    const outcome = outcomes(scope)[0] as PluginOutcome | undefined;
     if (outcome?.kind !== 'threw') return outcome?.values;
     scope.calls.throws++;
     return void reportThrow(scope, call.use, outcome);

@@ -1,12 +1,12 @@
 import type { Batch } from '#batch';
-import { PluginStopped, type Outcome, type PluginHost, type PluginRow, type PluginUse } from '#plan';
+import { PluginStopped, type PluginOutcome, type PluginHost, type PluginTuple, type PluginUse } from '#plan';
 
 /** The answers of one plugin call on one batch: by row, or by its inputs if a row can make several calls. */
 export class Answers {
-  readonly byRow: (Outcome[] | undefined)[];
-  readonly byKey = new Map<string, Outcome[]>();
+  readonly byRow: (PluginOutcome[] | undefined)[];
+  readonly byKey = new Map<string, PluginOutcome[]>();
   /** The calls that are about to be made: each one's row, inputs, and key if it has one. */
-  wanted = { rows: [] as number[], inputs: [] as PluginRow[], keys: new Set<string>() };
+  wanted = { rows: [] as number[], inputs: [] as PluginTuple[], keys: new Set<string>() };
 
   constructor(
     readonly use: PluginUse,
@@ -50,7 +50,7 @@ export class PluginCalls {
   }
 
   /** Notes a call for `makeWanted` to make. Rows must come in their order. */
-  want(answers: Answers, row: number, inputs: PluginRow, key: string | undefined): void {
+  want(answers: Answers, row: number, inputs: PluginTuple, key: string | undefined): void {
     this.waits++;
     if (!this.#wanting.includes(answers)) {
       // A query that has failed may have left its wanted calls here, and this one must not make them.

@@ -4,10 +4,10 @@ import {
   TEXT_FIELD,
   type Expr,
   type FieldType,
-  type PluginRow,
+  type PluginTuple,
   type PluginScalar,
   type PluginValue,
-  type Slot,
+  type PluginSlot,
 } from '#plan';
 import type { Compiler, Evaluate, RowScope } from '../scope.js';
 import { compileNumeric, reporter, valueOf } from '../values.js';
@@ -71,7 +71,7 @@ function compileMembers(expr: Expr, type: FieldType, compiler: Compiler): Evalua
   return (scope) => items(scope).map((item) => scalarOf(scope, item));
 }
 
-function compileInput(expr: Expr, slot: Slot, compiler: Compiler): Evaluate<PluginValue> {
+function compileInput(expr: Expr, slot: PluginSlot, compiler: Compiler): Evaluate<PluginValue> {
   const { type, list } = slot;
   if (list) return compileList(expr, slot, compiler);
   if (type === 'number') {
@@ -93,7 +93,7 @@ function compileInput(expr: Expr, slot: Slot, compiler: Compiler): Evaluate<Plug
  * Compiles a list input. No member moves up into the place of a missing one, and a list that is written out, such as
  * (x, y, z), has one member for each operand.
  */
-function compileList(expr: Expr, slot: Slot, compiler: Compiler): Evaluate<PluginValue> {
+function compileList(expr: Expr, slot: PluginSlot, compiler: Compiler): Evaluate<PluginValue> {
   const written =
     expr.kind === 'sequence' &&
     expr.operands.map((operand) => compileInput(operand, { ...slot, list: false }, compiler));
@@ -111,10 +111,10 @@ function compileList(expr: Expr, slot: Slot, compiler: Compiler): Evaluate<Plugi
 /** Compiles to the inputs of a function or operator, or to undefined if a required one is missing. */
 export function compileInputs(
   operands: readonly Expr[],
-  slots: readonly Slot[],
+  slots: readonly PluginSlot[],
   compiler: Compiler,
-  onMissing?: (scope: RowScope, slot: Slot) => void,
-): Evaluate<PluginRow | undefined> {
+  onMissing?: (scope: RowScope, slot: PluginSlot) => void,
+): Evaluate<PluginTuple | undefined> {
   const inputs = operands.map((operand, i) => compileInput(operand, slots[i], compiler));
   return (scope) => {
     const row = new Array<PluginValue>(inputs.length);
@@ -129,7 +129,7 @@ export function compileInputs(
 /** Compiles an aggregate's inputs to tuples: the operands' first values, their second, and so on, if complete. */
 export function compileTuples(
   operands: readonly Expr[],
-  slots: readonly Slot[],
+  slots: readonly PluginSlot[],
   compiler: Compiler,
 ): Evaluate<PluginScalar[][]> {
   const inputs = operands.map((operand, i) => compileMembers(operand, slots[i].type, compiler));
@@ -148,6 +148,6 @@ export function encodeTuple(tuple: readonly PluginScalar[]): string {
 }
 
 /** Turns tuples, which may have been encoded, into an aggregate's inputs: a list for each. */
-export function columnsOf(tuples: readonly PluginScalar[][], slots: readonly Slot[]): PluginRow {
+export function columnsOf(tuples: readonly PluginScalar[][], slots: readonly PluginSlot[]): PluginTuple {
   return slots.map(({ type }, i) => tuples.map((tuple) => (type === 'number' ? Number(tuple[i]) : tuple[i])));
 }

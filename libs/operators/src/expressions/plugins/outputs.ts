@@ -10,7 +10,7 @@ import {
   type Outline,
   type ValueType,
 } from '#batch';
-import type { PluginRow, PluginScalar, Signature, Slot, Target } from '#plan';
+import type { PluginTuple, PluginScalar, Signature, PluginSlot, OutputTarget } from '#plan';
 
 /** Lists of many different lengths make as many layouts, so the cache for each shape is limited. */
 const LAYOUTS_MAX = 1000;
@@ -46,13 +46,13 @@ function mutableCopyOf({ label, withPlaceholders, firstCell }: Shape): MutableNo
   return { label, children: withPlaceholders.map(mutableCopyOf), source: hasCell ? firstCell : undefined };
 }
 
-function labelOf(name: string, slot: Slot, listed: boolean): Label {
+function labelOf(name: string, slot: PluginSlot, listed: boolean): Label {
   const columnType = TYPES_OF_SLOTS[slot.type];
   if (name.startsWith('@')) return { kind: 'attribute', name: name.slice(1), columnType };
   return { kind: 'element', name, columnType, unit: slot.unit, listed: listed || undefined };
 }
 
-function leafOf(label: Label, { type }: Slot, source: number): MutableNode {
+function leafOf(label: Label, { type }: PluginSlot, source: number): MutableNode {
   const valueType: ValueType = type === 'string' || type === 'boolean' ? type : 'number';
   if (label.kind === 'attribute') return { label: { ...label, type: valueType }, children: [], source, isAdded: true };
   const text: MutableNode = { label: { kind: 'text', name: '', type: valueType }, children: [], source };
@@ -92,14 +92,14 @@ export class OutputLayouts {
 
   constructor(
     private readonly signature: Signature,
-    private readonly targets: readonly Target[],
+    private readonly targets: readonly OutputTarget[],
   ) {
     this.#hasLists = signature.outputs.some(({ list }) => list);
     this.#fresh = new Shape({ kind: 'element', name: signature.name });
   }
 
   /** The layout for these output values. Without an item they go into a new one, and without values it is unchanged. */
-  of(values: PluginRow | undefined, item = this.#fresh): OutputLayout {
+  of(values: PluginTuple | undefined, item = this.#fresh): OutputLayout {
     const key = values ? this.#keyOf(values) : 'bare';
     let byKey = this.#known.get(item);
     if (!byKey || byKey.size > LAYOUTS_MAX) this.#known.set(item, (byKey = new Map<string, OutputLayout>()));
@@ -109,20 +109,20 @@ export class OutputLayouts {
   }
 
   /** Lists the output values in the order in which a layout's sources count them. */
-  flatten(values: PluginRow = []): readonly PluginScalar[] {
+  flatten(values: PluginTuple = []): readonly PluginScalar[] {
     if (!this.#hasLists) return values as readonly PluginScalar[];
     if (values.length === 1 && Array.isArray(values[0])) return values[0] as readonly PluginScalar[];
     return ([] as PluginScalar[]).concat(...values);
   }
 
   /** The layout depends on the values only through the lengths of their lists, so those are the key. */
-  #keyOf(values: PluginRow): string {
+  #keyOf(values: PluginTuple): string {
     let key = '';
     if (this.#hasLists) for (const value of values) key += `${Array.isArray(value) ? value.length : 1},`;
     return key;
   }
 
-  #layOut(values: PluginRow | undefined, item: Shape): OutputLayout {
+  #layOut(values: PluginTuple | undefined, item: Shape): OutputLayout {
     const root = mutableCopyOf(item);
     const lengths = (values ?? []).map((value) => (Array.isArray(value) ? value.length : 1));
     for (const { output, member, path, isFirst = false } of values ? this.targets : []) {

@@ -1,6 +1,6 @@
 import type { Batch } from '#batch';
 import type { LogRecord } from '#log';
-import { encodeResults, joinPackets, ResultsDraft } from '#records';
+import { encodeResults, joinPackets, ResultsBuilder } from '#records';
 import type { PendingWrites } from './pending-writes.js';
 
 /** Results that a query has constructed share a record until it has this size. */
@@ -9,7 +9,7 @@ const RECORD_BYTES = 256 * 1024;
 /** Gathers a subscription's results of one step into few records. They count as pending bytes meanwhile. */
 export class Outbox {
   readonly #records: LogRecord[] = [];
-  #draft: ResultsDraft | undefined;
+  #draft: ResultsBuilder | undefined;
   #bytes = 0;
 
   constructor(private readonly writes: PendingWrites) {}
@@ -22,7 +22,7 @@ export class Outbox {
       return this.#grow(bytes.length);
     }
     const before = this.#draft?.bytes ?? 0;
-    const { bytes } = (this.#draft ??= new ResultsDraft()).add(results);
+    const { bytes } = (this.#draft ??= new ResultsBuilder()).add(results);
     this.#grow(bytes - before);
     if (bytes > RECORD_BYTES) this.#closeDraft();
   }

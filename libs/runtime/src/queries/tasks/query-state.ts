@@ -1,4 +1,4 @@
-import { QueryRunner, type Datasets, type Problem, type ResultCallback } from '#operators';
+import { QueryRunner, type Datasets, type QueryProblem, type ResultCallback } from '#operators';
 import { scansOf, type PluginHost, type Query } from '#plan';
 import { entryMemory, packEntry, unpackEntry } from '../../checkpoint/entries.js';
 import type { Payload } from '../../reading/payload.js';
@@ -61,7 +61,7 @@ export class QueryState {
     if (isOverAt(payload.end)) await runner.goLive(scan, sink);
   }
 
-  problems(): Problem[] {
+  problems(): QueryProblem[] {
     return this.#runner?.problems.list() ?? unpackEntry(this.saved.get('problems')) ?? [];
   }
 

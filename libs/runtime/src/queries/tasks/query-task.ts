@@ -1,6 +1,6 @@
 import type { Batch } from '#batch';
 import { decodedFor } from '#containment';
-import { Results } from '#operators';
+import { ResultCollector } from '#operators';
 import type { FieldsRead, Query } from '#plan';
 import { encodeRows, type FlowEnd } from '#records';
 import type { FlowMember } from '../../assignment.js';
@@ -28,7 +28,7 @@ export class QueryTask extends ForwardTask<QueryMember> {
   }
 
   override async take(payload: Payload, candidates?: Int32Array): Promise<void> {
-    const results = new Results();
+    const results = new ResultCollector();
     const rows = candidates ?? this.context.candidates(this, payload);
     await this.state.read(this.member.query, 0, payload, rows, (batch) => results.add(batch));
     this.write(payload.end - payload.first, this.#encode(results.batch));

@@ -2,7 +2,7 @@ import type { Batch } from '#batch';
 import { decodedFor } from '#containment';
 import { describeProblem, requireUnambiguousPaths, unseenPathWarnings, type QueryRunner } from '#operators';
 import { scansOf, type Query, type FieldsRead } from '#plan';
-import { encodeClosing, type FlowEnd, type Progress } from '#records';
+import { encodeClosing, type FlowEnd, type MemberProgress } from '#records';
 import type { SubscriptionMember } from '../../assignment.js';
 import type { SavedTask } from '../../checkpoint/saved-task.js';
 import { Payload } from '../../reading/payload.js';
@@ -93,7 +93,7 @@ export class SubscriptionTask extends Task<SubscriptionMember> {
     super.flush();
   }
 
-  override progress(): Progress {
+  override progress(): MemberProgress {
     const plain = super.progress();
     const { last, switches = [], upstreamProblems = [], expiredOnSides = 0 } = this.saved;
     const expired = plain.expired + expiredOnSides;

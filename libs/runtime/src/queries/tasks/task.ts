@@ -1,6 +1,6 @@
 import type { Awaitable } from '#operators';
 import type { FieldsRead, Query } from '#plan';
-import type { FlowEnd, Progress } from '#records';
+import type { FlowEnd, MemberProgress } from '#records';
 import type { Consumer } from '#scheduler';
 import type { Member } from '../../assignment.js';
 import type { CheckpointEntries } from '../../checkpoint/entries.js';
@@ -165,7 +165,7 @@ export abstract class Task<Own extends Member = Member> implements Consumer {
     this.stageState();
   }
 
-  progress(): Progress {
+  progress(): MemberProgress {
     const { position, emitted, expired, readMs, emittedMs, busyMs, failure, last } = this.#catchUp();
     if (last) return last;
     const halt = this.halt === undefined ? undefined : { token: this.halt, positions: [position] };
@@ -173,7 +173,7 @@ export abstract class Task<Own extends Member = Member> implements Consumer {
     return { ...counts, warnings: [], readMs, emittedMs, busyMs, memoryBytes: this.memoryBytes, failure, halt };
   }
 
-  protected markClosed(failure: string | undefined): Progress {
+  protected markClosed(failure: string | undefined): MemberProgress {
     const last = { ...this.progress(), memoryBytes: undefined, isEnded: true, failure };
     this.saved.last = last;
     this.save();

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { newSecret, SECRET_PATTERN } from '#connectors';
 import { BODY_FORMATS, type Delivery, type DeliveryInfo } from '#control';
-import { httpUrl, itemPath, once, seconds, connectorStatus, timeOf } from '../schemas/connector-schemas.js';
-import { name } from '../streams/stream-schemas.js';
+import { httpUrl, itemPath, once, seconds, connectorStatus, timeOf } from './connector-schemas.js';
+import { name } from './stream-schemas.js';
 
 const template = z.string().min(1).max(4000);
 const text = template

@@ -1,20 +1,20 @@
 import { addAbortListener } from 'node:events';
 import type { TopicPartition } from '#common';
 import type { KafkaSource } from '#control';
-import type { Part } from '#formats';
-import { ForeignTopics, noteFailure, saslOf, type Stretch } from '#kafka';
-import { sleepOrThrow } from '../shared/sleep.js';
-import { withoutPassword } from '../shared/without-password.js';
-import type { Fault, FeedContext, SourceBatch, SourceType } from './feed.js';
-import { KafkaMessageReader } from './kafka/kafka-message-reader.js';
-import { KafkaPlaces } from './kafka/kafka-places.js';
+import type { ParsedPart } from '#formats';
+import { ForeignTopics, noteFailure, saslOf, type PartitionUpdate } from '#kafka';
+import { sleepOrThrow } from '../../shared/sleep.js';
+import { withoutPassword } from '../../shared/without-password.js';
+import type { Fault, FeedContext, SourceBatch, SourceType } from '../feed.js';
+import { KafkaMessageReader } from './kafka-message-reader.js';
+import { KafkaPlaces } from './kafka-places.js';
 
 const TROUBLES_SHOWN_MAX = 3;
 
 /** What one fetch has brought from one partition, after parsing. */
 interface ParsedFetch {
-  readonly step: Omit<Stretch, 'messages' | 'losses'>;
-  readonly parts: Part[];
+  readonly step: Omit<PartitionUpdate, 'messages' | 'losses'>;
+  readonly parts: ParsedPart[];
   readonly faults: Fault[];
 }
 
@@ -23,7 +23,7 @@ function positionOf({ topic, partition }: TopicPartition, first: number, last = 
 }
 
 /** Parses fetched messages. It changes no place in the checkpoint, so it may run while a commit is under way. */
-async function parseFetches(stretches: readonly Stretch[], reader: KafkaMessageReader): Promise<ParsedFetch[]> {
+async function parseFetches(stretches: readonly PartitionUpdate[], reader: KafkaMessageReader): Promise<ParsedFetch[]> {
   const read: ParsedFetch[] = [];
   for (const { messages, losses, ...step } of stretches) {
     const { parts, rejected } = await reader.read(messages);
@@ -73,10 +73,10 @@ export async function* feedFromKafka(
       const isIdle = places.partitions.length === 0;
       // Each source batch resets the back-off, so one is yielded before a fetch only if there is something to store.
       if (isIdle || checkpoint.hasChanges) yield verified;
-      if (isIdle) await sleepOrThrow(topics.nextSurveyMs - Date.now(), stop);
+      if (isIdle) await sleepOrThrow(topics.nextRefreshMs - Date.now(), stop);
       for (let ahead = isIdle ? undefined : readOn(); ahead;) {
         const sourceBatch = advance(await ahead);
-        ahead = Date.now() < topics.nextSurveyMs ? readOn() : undefined;
+        ahead = Date.now() < topics.nextRefreshMs ? readOn() : undefined;
         // If the commit fails, nobody awaits the read that is under way.
         ahead?.catch(() => undefined);
         yield sourceBatch;

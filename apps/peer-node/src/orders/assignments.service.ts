@@ -7,16 +7,16 @@ import {
   OptimizerClient,
   PAUSE_TOKEN,
   type ConnectorSpec,
-  type DatasetSource,
+  type DatasetLocation,
   type DeliverySpec,
   type OrderPage,
 } from '#control';
 import { withSharedParts, type Assignment, type Member, type Routes } from '#runtime';
 import { OrderTables, type OrderedConnector, type OrderedPipeline } from './order-tables.js';
-import { AssignedWork, type OrderLoader, type WorkOrder } from './orders/assigned-work.js';
-import { DownloadCache } from './orders/download-cache.js';
-import { PeerSettings } from './peer-settings.js';
-import { PluginsService } from './plugins.service.js';
+import { AssignedWork, type OrderLoader, type WorkOrder } from './assigned-work.js';
+import { DownloadCache } from './download-cache.js';
+import { PeerSettings } from '../peer-settings.js';
+import { SandboxService } from '../plugins/sandbox.service.js';
 
 /** Downloads are limited, so that a peer which takes over much work doesn't crowd out its heartbeats. */
 const REQUESTS_AT_ONCE = 4;
@@ -34,7 +34,7 @@ export interface DesiredPipeline {
   readonly plugins: readonly string[];
   /** The user whose sandbox workers run the plugins. */
   readonly owner?: string;
-  readonly datasets: readonly DatasetSource[];
+  readonly datasets: readonly DatasetLocation[];
 }
 
 export interface DesiredConnector {
@@ -44,7 +44,7 @@ export interface DesiredConnector {
 }
 
 /** What the peer should run. Each pipeline and connector stays the same object for as long as it is unchanged. */
-export interface Desired {
+export interface DesiredWork {
   readonly pipelines: readonly DesiredPipeline[];
   readonly connectors: readonly DesiredConnector[];
 }
@@ -104,7 +104,7 @@ function assign<Ordered extends WorkOrder, Loaded>(
 @Injectable()
 export class AssignmentsService implements OnModuleDestroy {
   readonly #tables = new OrderTables();
-  readonly #desired = new BehaviorSubject<Desired>({ pipelines: [], connectors: [] });
+  readonly #desired = new BehaviorSubject<DesiredWork>({ pipelines: [], connectors: [] });
   readonly #pipelines = new Map<string, AssignedWork<OrderedPipeline, DesiredPipeline>>();
   readonly #connectors = new Map<string, AssignedWork<OrderedConnector, DesiredConnector>>();
   readonly #requests = new Semaphore(REQUESTS_AT_ONCE);
@@ -117,12 +117,12 @@ export class AssignmentsService implements OnModuleDestroy {
 
   constructor(
     private readonly optimizer: OptimizerClient,
-    private readonly plugins: PluginsService,
+    private readonly plugins: SandboxService,
     private readonly settings: PeerSettings,
   ) {}
 
   /** A new subscriber gets the present value at once. */
-  get desired(): Observable<Desired> {
+  get desired(): Observable<DesiredWork> {
     return this.#desired;
   }
 

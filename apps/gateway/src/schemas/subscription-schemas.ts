@@ -2,10 +2,10 @@ import { z } from 'zod';
 import { SUBSCRIPTION_STATES } from '#control';
 import { OUTPUT_FORMATS } from '#formats';
 import { JOIN_ITEMS_MAX, PREFERENCES, STRATEGIES } from '#plan';
-import { deliveryAnswer, deliveryRequest } from '../connectors/delivery-schemas.js';
-import { flowAnswer } from '../network/network-schemas.js';
-import { httpUrl } from '../schemas/connector-schemas.js';
-import { name, retention, streamName } from '../streams/stream-schemas.js';
+import { deliveryAnswer, deliveryRequest } from './delivery-schemas.js';
+import { flowAnswer } from './network-schemas.js';
+import { httpUrl } from './connector-schemas.js';
+import { name, retention, streamName } from './stream-schemas.js';
 
 export const subscriptionRequest = z.strictObject({
   query: z.string().describe('WXQuery or SQL.'),

@@ -12,7 +12,7 @@ import {
   STREAM_NAME_RULE,
   type ColumnSpec,
 } from '#plan';
-import { hiddenViews, ownerName, privacyRequest } from '../schemas/privacy-schemas.js';
+import { hiddenViews, ownerName, privacyRequest } from './privacy-schemas.js';
 
 const PARTITIONS_MAX = 64;
 const SENTINEL_CHARACTERS_MAX = 100;

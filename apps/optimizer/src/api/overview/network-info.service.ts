@@ -9,7 +9,7 @@ import type { PipelineGroup, PipelineRow } from '../../store/index.js';
 
 /** Describes the peers, links and pipelines, with their estimated and their measured load. */
 @Injectable()
-export class NetworkStatusService {
+export class NetworkInfoService {
   constructor(
     private readonly metastore: Metastore,
     private readonly peers: PeerRegistry,

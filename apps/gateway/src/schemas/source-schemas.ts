@@ -1,12 +1,12 @@
 import { isAbsolute, resolve } from 'node:path';
 import { z } from 'zod';
 import { PRESETS } from '#connectors';
-import { KAFKA_PRESETS, Refusal, type KafkaSource, type Source, type SourceInfo } from '#control';
+import { KAFKA_PRESETS, Refusal, type KafkaSource, type SourceDefinition, type SourceInfo } from '#control';
 import { toReadOptions, type ReadOptions } from '#formats';
 import { MECHANISMS, type Login } from '#kafka';
-import { httpUrl, once, connectorStatus, timeOf } from '../schemas/connector-schemas.js';
-import { hiddenViews, privacyRequest } from '../schemas/privacy-schemas.js';
-import { name, streamName } from '../streams/stream-schemas.js';
+import { httpUrl, once, connectorStatus, timeOf } from './connector-schemas.js';
+import { hiddenViews, privacyRequest } from './privacy-schemas.js';
+import { name, streamName } from './stream-schemas.js';
 
 const text = z.string().min(1).max(4000);
 const ca = z
@@ -146,7 +146,7 @@ function kafkaSourceOf(request: KafkaRequest, stream: string): KafkaSource {
   return { ...rest, stream, brokers, topics, tls: isSecure, login: loginOf(request), read: optionsOf(request.read) };
 }
 
-export function sourceOf(request: z.output<typeof sourceRequest>, sourceName: string): Source {
+export function sourceOf(request: z.output<typeof sourceRequest>, sourceName: string): SourceDefinition {
   const { stream = sourceName } = request;
   switch (request.type) {
     case 'kafka':

@@ -1,8 +1,8 @@
 import type { Batch } from '#batch';
-import { createWriter, isTyped, MEGABYTE, type OutputFormat, type Writer } from '#formats';
+import { createWriter, isTyped, MEGABYTE, type OutputFormat, type FormatWriter } from '#formats';
 import type { ResultLayout } from '#plan';
 import { encodeResults, frame } from '#records';
-import { event } from '../http/server-sent-events.js';
+import { event } from '../../http/server-sent-events.js';
 
 /** How many bytes of results a writer may hold back in memory while it chooses the columns. */
 export const LOOK_AHEAD_BYTES = 32 * MEGABYTE;
@@ -18,7 +18,7 @@ export type WriterSpec =
   | { readonly kind: 'events'; readonly format: OutputFormat; readonly layout: ResultLayout }
   | { readonly kind: 'frames' };
 
-export interface ResultWriter extends Pick<Writer, 'close' | 'discard'> {
+export interface ResultWriter extends Pick<FormatWriter, 'close' | 'discard'> {
   /** `position` is the position of the first of these results. */
   write(results: Batch, position: number): Buffer;
 }
@@ -33,7 +33,7 @@ export function defersResults(spec: WriterSpec): boolean {
   return spec.kind === 'document' && !spec.isLive && choosesColumns(spec);
 }
 
-function resultEvents(results: Batch, position: number, format: OutputFormat, writer: Writer): string[] {
+function resultEvents(results: Batch, position: number, format: OutputFormat, writer: FormatWriter): string[] {
   const headingOf = (row: number): string => `id: ${position + row + 1}`;
   // Only in NDJSON is a result always one line, so that a whole batch can be written at once.
   if (format === 'ndjson')

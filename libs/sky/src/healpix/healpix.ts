@@ -1,4 +1,4 @@
-import { RADIAN, wrapDegrees } from './geometry/sphere.js';
+import { RADIAN, wrapDegrees } from '../geometry/sphere.js';
 
 /* HEALPix (Górski et al. 2005) in its nested numbering: twelve faces, each a square grid of 2^order pixels a side. */
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { DEFAULT_QUOTAS, SCOPES, type Quota } from '#control';
 import { STREAM_NAME_PATTERN } from '#plan';
-import { ownerName } from '../schemas/privacy-schemas.js';
+import { ownerName } from './privacy-schemas.js';
 
 function isScope(text: string): boolean {
   const [, start, star] = /^publish:([^*]*)(\*?)$/.exec(text) ?? [];

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { streamName } from '../streams/stream-schemas.js';
-import { EVIDENCE_LIMITS } from './limits.js';
+import { streamName } from './stream-schemas.js';
+import { EVIDENCE_LIMITS } from '../limits/evidence-limits.js';
 
 const JSON_TEXT = 'Each is the text of a line of ndjson, so that no parser rounds its ids.';
 

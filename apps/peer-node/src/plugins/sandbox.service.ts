@@ -1,7 +1,7 @@
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { OptimizerClient, type PluginLogLine } from '#control';
 import { Sandbox } from '#sandbox';
-import { PeerSettings } from './peer-settings.js';
+import { PeerSettings } from '../peer-settings.js';
 
 /** The most lines of one plugin's log that a heartbeat carries. */
 const LOG_LINES_MAX = 200;
@@ -10,7 +10,7 @@ const UNLOAD_MS = 3600_000;
 
 /** The peer's sandbox, which gets plugins from the optimizer when they are first needed. */
 @Injectable()
-export class PluginsService implements OnApplicationShutdown {
+export class SandboxService implements OnApplicationShutdown {
   readonly sandbox: Sandbox;
   #followed: readonly string[] = [];
   #logs = new Map<string, PluginLogLine[]>();

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { SUBSCRIPTION_STATES } from '#control';
-import { linkAnswer, peerAnswer } from '../network/network-schemas.js';
-import { streamAnswer } from '../streams/stream-schemas.js';
+import { linkAnswer, peerAnswer } from './network-schemas.js';
+import { streamAnswer } from './stream-schemas.js';
 
 const demands = z.object({
   bytes: z.number().describe('In a second, over all links.'),

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { FIELD_TYPES } from '#plan';
 import { LOG_KINDS } from '#sandbox';
-import { hiddenViews, privacyQuery, privacyRequest } from '../schemas/privacy-schemas.js';
+import { hiddenViews, privacyQuery, privacyRequest } from './privacy-schemas.js';
 
 const constant = z.union([z.number(), z.string(), z.boolean()]);
 const fields = z.array(

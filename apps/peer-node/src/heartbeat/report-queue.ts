@@ -1,5 +1,5 @@
 import type { ConnectorReport, DeliveryReport, Heartbeat, PipelineReport } from '#control';
-import type { CursorMarks, Progress } from '#records';
+import type { CursorMarks, MemberProgress } from '#records';
 
 /** The most of members' progress and deliveries' reports that one heartbeat carries. The rest waits for the next. */
 const HEARTBEAT_CHARACTERS_MAX = 2 ** 20;
@@ -12,7 +12,7 @@ interface QueuedReport {
   readonly parent: string;
   readonly generation: number;
   readonly id: string;
-  readonly value: Progress | DeliveryReport;
+  readonly value: MemberProgress | DeliveryReport;
   /** The number of the heartbeat since which the report has been waiting. */
   readonly since: number;
 }

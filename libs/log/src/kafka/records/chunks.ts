@@ -1,6 +1,6 @@
 import type { TopicPartition } from '#common';
 import type { Message, OutgoingMessage } from '#kafka';
-import type { LogRecord } from '../log.js';
+import type { LogRecord } from '../../log.js';
 
 /** A record is split into chunks of this size, so that any record passes a broker's default limit on messages. */
 export const CHUNK_BYTES = 768 * 1024;
@@ -31,7 +31,7 @@ export function toChunks({ topic, partition, first, count, bytes }: TopicPartiti
 }
 
 /** Parses messages as chunks. Messages that StarGlobe didn't write are skipped. */
-export function piecesOf(messages: readonly Message[]): RecordChunk[] {
+export function chunksOf(messages: readonly Message[]): RecordChunk[] {
   return messages.flatMap(({ offset, value, headers }) => {
     const [version, ...numbers] = headers.starglobe?.toString().split(' ') ?? [];
     if (version === undefined) return [];

@@ -1,13 +1,13 @@
 import { Expired, SharedCall } from '#common';
 import type { PartitionReader } from '#kafka';
-import type { Extent, LogRecord, Reading } from '../log.js';
-import { piecesOf, RecordJoiner, type RecordChunk } from './pieces.js';
+import type { Extent, LogRecord, LogReadResult } from '../../log.js';
+import { chunksOf, RecordJoiner, type RecordChunk } from './chunks.js';
 
 const READ_BYTES = 4 * 2 ** 20;
 const PROBE_BYTES = 16 * 1024;
 const BOOKMARKS_MAX = 256;
 
-export interface ScannedRecords extends Reading {
+export interface ScannedRecords extends LogReadResult {
   /** The offset at which the read stopped. */
   readonly next: number;
   readonly logStart: number;
@@ -30,7 +30,7 @@ export class RecordReader {
     const joiner = new RecordJoiner();
     for (;;) {
       const { messages, next, stableEnd, logStart } = await this.partition.fetch(offset, { maxBytes: READ_BYTES });
-      for (const chunk of piecesOf(messages)) {
+      for (const chunk of chunksOf(messages)) {
         const { first, count } = chunk;
         const bytes = joiner.add(chunk);
         if (!bytes) continue;
@@ -77,7 +77,7 @@ export class RecordReader {
   async #firstRecord(offset: number, end: number): Promise<RecordChunk | undefined> {
     while (offset < end) {
       const { messages, next, stableEnd } = await this.partition.fetch(offset, { maxBytes: PROBE_BYTES });
-      const found = piecesOf(messages).find((chunk) => chunk.index === 0 && chunk.offset < end);
+      const found = chunksOf(messages).find((chunk) => chunk.index === 0 && chunk.offset < end);
       if (found) return found;
       offset = next;
       end = Math.min(end, stableEnd);
@@ -91,7 +91,7 @@ export class RecordReader {
       let last: RecordChunk | undefined;
       for (let offset = from; offset < end;) {
         const { messages, next, stableEnd } = await this.partition.fetch(offset, { maxBytes: READ_BYTES });
-        last = piecesOf(messages).at(-1) ?? last;
+        last = chunksOf(messages).at(-1) ?? last;
         offset = next;
         end = Math.min(end, stableEnd);
       }

@@ -1,6 +1,6 @@
 import { SharedCall, type TopicPartition } from '#common';
 import type { Message, MessageBatch, OutgoingMessage, PartitionReader } from '#kafka';
-import { IDEMPOTENCY } from '../log.js';
+import { IDEMPOTENCY } from '../../log.js';
 
 const LEDGER_VERSION = 1;
 const FETCH = { maxBytes: 2 ** 20, seesUncommitted: true };

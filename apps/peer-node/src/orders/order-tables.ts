@@ -23,7 +23,7 @@ export interface OrderedConnector extends ConnectorOrder {
   readonly deliveries: ReadonlyMap<string, ListedDelivery>;
 }
 
-export interface Ordered {
+export interface OrderedWork {
   readonly pipelines: readonly OrderedPipeline[];
   readonly connectors: readonly OrderedConnector[];
 }
@@ -42,7 +42,7 @@ export class OrderTables {
   #revision: number | undefined;
 
   /** Returns what is ordered, unless that is unchanged or more pages follow. What is unchanged keeps its identity. */
-  apply({ cursor, isFirst, changes, state }: OrderPage): Ordered | undefined {
+  apply({ cursor, isFirst, changes, state }: OrderPage): OrderedWork | undefined {
     this.cursor = cursor;
     if (isFirst) {
       for (const known of [this.#tables, this.#pipelines, this.#connectors]) known.clear();

@@ -38,7 +38,7 @@ export function under(...prefix: Key[]): { start: Key[]; end: Key[] } {
 }
 
 /** The embedded log's tables in LMDB. */
-export class Store {
+export class LogTables {
   readonly root: RootDatabase;
   readonly topics: Database<TopicState, string>;
   readonly records: Database<Buffer, RecordKey>;

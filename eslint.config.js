@@ -8,6 +8,8 @@ module.exports = defineConfig(
   js.configs.recommended,
   { files: ['**/*.js'], languageOptions: { sourceType: 'commonjs', globals: { process: 'readonly' } } },
   {
+    // Hubs know a bundled plugin by the hash of its code, which changes only with a new version.
+    ignores: ['plugins/**'],
     rules: {
       'one-var': ['error', 'never'],
       'no-restricted-syntax': [

@@ -67,7 +67,7 @@ describe.each(WITH_CLUSTER)('the cluster of %s', (release) => {
 
   afterAll(() => Promise.all([roles?.stop(), broker?.stop('SIGKILL')]));
 
-  releaseContract(() => ({ api: roles.api, home, answers }), true);
+  releaseContract(() => ({ api: roles.api, home, answers }));
 
   test('has no topic of its own for any subscription, although its first migration was killed', async () =>
     expect(await ownTopicsOf(broker)).toEqual([]));

@@ -16,7 +16,7 @@ describe.each(RELEASES)('the data folder of %s', (release) => {
     ({ api } = await serveIn(home));
   });
 
-  releaseContract(() => ({ api, home, answers }), true);
+  releaseContract(() => ({ api, home, answers }));
 
   test('has each kind of record, and knows its idempotency keys', async () => {
     const path = join(await restore(release), 'data/log');

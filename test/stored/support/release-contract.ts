@@ -4,7 +4,7 @@ import { expectAccessToHold, expectSourceToGoOn, expectToGoOn } from './going-on
 import type { Answers } from './releases.js';
 
 /** What holds for a hub that has opened what the recipe stored, embedded or a cluster. `home` is its working folder. */
-export function releaseContract(opened: () => { api: Api; home: string; answers: Answers }, hasTokens: boolean) {
+export function releaseContract(opened: () => { api: Api; home: string; answers: Answers }) {
   test('gives the answers that its own release gave', async () => {
     const { api, answers } = opened();
     for (const [route, answer] of Object.entries(answers.routes))
@@ -25,9 +25,8 @@ export function releaseContract(opened: () => { api: Api; home: string; answers:
   test('goes on with its windows, join, plugins, flows and delivery', () =>
     expectToGoOn(opened().api, opened().answers));
 
-  if (hasTokens)
-    test('keeps its tokens, owners, quotas and private stream', () =>
-      expectAccessToHold(opened().api, opened().answers.tokens));
+  test('keeps its tokens, owners, quotas and private stream', () =>
+    expectAccessToHold(opened().api, opened().answers.tokens));
 
   (process.platform === 'linux' ? test : test.skip)('goes on with its source', () =>
     expectSourceToGoOn(opened().api, opened().home),

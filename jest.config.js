@@ -30,7 +30,6 @@ const common = {
     'Float64Array',
     'Uint8Array',
   ],
-  testTimeout: 120_000,
 };
 
 /** The folders of test/ that have a project, and a script in package.json, of their own. */
@@ -43,11 +42,13 @@ const SUITES = {
   cluster: {
     globalSetup: '<rootDir>/test/cluster/support/start-services.js',
     globalTeardown: '<rootDir>/test/cluster/support/stop-services.js',
-    testTimeout: 240_000,
+    setupFilesAfterEnv: ['<rootDir>/test/cluster/support/timeout.js'],
   },
 };
 
 module.exports = {
+  // Jest ignores this setting inside a project.
+  testTimeout: 120_000,
   projects: [
     {
       ...common,

@@ -4,6 +4,7 @@ export type {
   Member,
   Membership,
   Routes,
+  SubscriptionMember,
   SideInput,
   Succession,
   Wiring,

@@ -147,8 +147,8 @@ describe("a cluster's backup", () => {
     writeFileSync(`${path}.cut`, whole.slice(0, whole.lastIndexOf('\\.\n')));
     for (const [args, more, message] of [
       [[`${path}.cut`], {}, /is cut off/],
-      [[path], { STARGLOBE_CLUSTER: 'other' }, /could not be loaded as the catalogue of "other"/],
-      [[], { STARGLOBE_KAFKA: services.kafka.address }, /Kafka has none of the catalogue's topics/],
+      [[path], { STARGLOBE_CLUSTER: 'other' }, /could not be loaded as the metastore of "other"/],
+      [[], { STARGLOBE_KAFKA: services.kafka.address }, /Kafka has none of the metastore's topics/],
     ] as const)
       expect(await restore([...args], more)).toMatchObject({ status: 1, stderr: expect.stringMatching(message) });
     const rows = (text: string) => text.match(/^COPY \S+\.(subscription|stream) [^]*?^\\\.$/gm);

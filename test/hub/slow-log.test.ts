@@ -175,5 +175,5 @@ test("the optimizer's log refuses a call under the metastore's lock", async () =
     return change.apply(this, parameters);
   });
   await api.subscribe(brighter(stream, 0));
-  expect(refusal).toMatchObject({ message: `the log's "ping" was called under the catalogue's lock` });
+  expect(refusal).toMatchObject({ message: `the log's "ping" was called under the metastore's lock` });
 });

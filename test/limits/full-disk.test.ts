@@ -63,7 +63,7 @@ test('a hub whose catalogue fails in the middle of a write says so and stops, an
   await api.ok('PUT', '/v1/streams/s');
   writeFileSync(failing, '');
   await expect(api.ok('PUT', '/v1/streams/t')).rejects.toThrow();
-  expect((await command.ended).stderr).toContain('the catalogue could not write to its disk');
+  expect((await command.ended).stderr).toContain('the metastore could not write to its disk');
   const restarted = await serve(data);
   expect(await restarted.api.ok('GET', '/v1/streams')).toMatchObject({ items: [{ name: 's' }] });
 });

@@ -42,7 +42,7 @@ export async function loadDump(path: string, databaseUrl: string, schema: string
     throw new CommandError(
       code === 'ENOENT'
         ? 'Loading a dump needs psql. Install it, or load the dump elsewhere and run "starglobe restore" without a file.'
-        : `${path} could not be loaded as the catalogue of "${schema}", so nothing has changed.\n${stderr.trim()}`,
+        : `${path} could not be loaded as the metastore of "${schema}", so nothing has changed.\n${stderr.trim()}`,
     );
   }
 }

@@ -66,7 +66,7 @@ export function optimizer(options: Partial<OptimizerOptions> & { readonly health
       const { message, code = '' } = cause;
       if (cause instanceof WrongKey) throw new CommandError(WRONG_METASTORE_KEY);
       if (cause instanceof NewerFormat || (!hasConnected && MISCONFIGURED.test(code)))
-        throw new CommandError(`The catalogue can't be used: ${message}.`);
+        throw new CommandError(`The metastore can't be used: ${message}.`);
       const service = cause instanceof LogUnavailable ? 'Kafka' : 'Postgres';
       if (trouble !== message && !isStopped) logger.warn({ reason: message || code }, `no connection to ${service}`);
       trouble = message;

@@ -19,7 +19,7 @@ function explained(error: unknown): unknown {
       `They are not of one cluster: ${error.message}. Check the dump, STARGLOBE_CLUSTER and STARGLOBE_KAFKA.`,
     );
   if (error instanceof LogUnavailable || error instanceof NewerFormat || error instanceof DatabaseError)
-    return new CommandError(`The catalogue is not restored: ${error.message}. Start no optimizer until it is.`);
+    return new CommandError(`The metastore is not restored: ${error.message}. Start no optimizer until it is.`);
   const { syscall, message } = error as NodeJS.ErrnoException;
   return syscall === 'connect' || syscall === 'getaddrinfo'
     ? new CommandError(`Postgres can't be reached (${message}). Check STARGLOBE_DATABASE_URL.`)
@@ -47,7 +47,7 @@ export async function restore(dump: string | undefined): Promise<void> {
     const strays = strayTopics.map((topic) => `The topic ${topic} belongs to nothing now, and is left as it is.`);
     const expiring = strayResults.map((topic) => `${topic} belongs to nothing now, and its retention will empty it.`);
     for (const line of [...notes, ...strays, ...expiring]) await print(`${line}\n`);
-    say('The catalogue is restored. Start the optimizers, and revoke again any token that was revoked after the dump.');
+    say('The metastore is restored. Start the optimizers, and revoke again any token that was revoked after the dump.');
   } catch (error) {
     throw explained(error);
   } finally {

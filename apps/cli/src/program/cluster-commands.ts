@@ -39,8 +39,8 @@ export function addClusterCommands(program: Command): void {
 
   addWithDatabase(
     'restore [dump]',
-    "Load a dump of a cluster's catalogue, and bring the catalogue in step with Kafka",
-    'restore catalogue.sql',
+    "Load a dump of a cluster's metastore, and bring the metastore in step with Kafka",
+    'restore metastore.sql',
   ).action(lazy(() => import('../commands/restore.js'), 'restore'));
 
   const peer = add('peer', "Run one of a cluster's peer-nodes", 'peer --id north --label big-memory', [

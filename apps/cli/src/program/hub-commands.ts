@@ -21,7 +21,7 @@ export function addHubCommands(program: Command): void {
 
   add('serve', 'Run a whole hub in this process, with no set-up', 'serve --data /var/lib/starglobe', [
     ...gatewayOptions(),
-    new Option('--data <dir>', 'where the log and the catalogue are kept').default('starglobe-data'),
+    new Option('--data <dir>', 'where the log and the metastore are kept').default('starglobe-data'),
     new Option('--peers <n>', 'how many peer-nodes to run').argParser(whole(1, PEERS_MAX)).default(1),
     ...optimizerOptions(),
     folderOption(),

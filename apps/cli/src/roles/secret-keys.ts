@@ -5,7 +5,7 @@ import { usageError } from '../exit.js';
 const FORM = '64 hexadecimal digits, as "openssl rand -hex 32" prints them';
 
 export const KEY_CHANGE_ADVICE = 'To change the key, give the present one as STARGLOBE_OLD_SECRET_KEY.';
-export const WRONG_METASTORE_KEY = `The catalogue's secrets are encrypted under another key than STARGLOBE_SECRET_KEY. ${KEY_CHANGE_ADVICE}`;
+export const WRONG_METASTORE_KEY = `The metastore's secrets are encrypted under another key than STARGLOBE_SECRET_KEY. ${KEY_CHANGE_ADVICE}`;
 
 /** Parses a key. A refusal names the variable or file in `origin`, and never repeats the text. */
 function parseKey(text: string, origin: string): SecretKey {

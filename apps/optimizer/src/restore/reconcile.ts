@@ -86,8 +86,8 @@ export async function reconcile(database: DataSource, log: SitesLog): Promise<Re
   const known = topicsIn(before);
   const topics = await listTopics(log, known);
   if (known.length > 0 && !known.some((topic) => topics.has(topic)))
-    throw new ForeignLog("Kafka has none of the catalogue's topics");
-  if (known.length === 0 && topics.size > 0) throw new ForeignLog("the catalogue has none of Kafka's topics");
+    throw new ForeignLog("Kafka has none of the metastore's topics");
+  if (known.length === 0 && topics.size > 0) throw new ForeignLog("the metastore has none of Kafka's topics");
   await migrateResults(database.manager, log);
   const generations = new Map(pipelineRowsOf(snapshot).map(({ id, generation }) => [id, generation]));
   const survey = await LogSurvey.take(log, topics, generations);

@@ -26,7 +26,7 @@ import { LostObjects } from './lost-objects.js';
 
 /** A route without links, which works since any peer can read any topic. `flow` runs its query, or is null. */
 function readingDirectly(routeEnd: RouteEnd, flow: string | null): RouteEnd {
-  const description = 'reads past the links, since the catalogue was restored';
+  const description = 'reads past the links, since the metastore was restored';
   const decision = { ...routeEnd.decision, description, isReusing: false, taken: {}, alternatives: [] };
   const direct = { ...routeEnd, legs: [{ flow }], within: undefined, decision };
   return flow === null ? { ...direct, reads: 'items', remainder: undefined } : direct;

@@ -10,7 +10,7 @@ export function guardLog(log: Log, metastore: Metastore): Log {
       return (...parameters: unknown[]): unknown => {
         // `plainName` asks no broker.
         if (name !== 'plainName' && metastore.isHeldByCaller)
-          throw new Error(`the log's "${name}" was called under the catalogue's lock`);
+          throw new Error(`the log's "${name}" was called under the metastore's lock`);
         return Reflect.apply(member, log, parameters);
       };
     },

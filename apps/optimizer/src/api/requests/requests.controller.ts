@@ -44,7 +44,7 @@ export class RequestsController {
       if (error instanceof DiskFull) return { problem: { status: 507, detail: error.explanation } };
       if (error instanceof NewerFormat) return { problem: { status: 500, detail: error.message } };
       this.settings.logger.error({ err: error, request: name }, 'a request failed');
-      const part = error instanceof LogUnavailable ? 'log' : 'catalogue';
+      const part = error instanceof LogUnavailable ? 'log' : 'metastore';
       return { problem: { status: 503, detail: `The ${part} can't be reached. Try again shortly.` } };
     }
   }

@@ -19,7 +19,7 @@ export async function openDatabase(connection: Connection): Promise<DataSource> 
     const applied = await database.query<{ name: string }[]>('SELECT name FROM migrations');
     const unknown = applied.find(({ name }) => !MIGRATIONS.some((migration) => migration.name === name));
     if (unknown)
-      throw new NewerFormat(`the catalogue has the migration ${unknown.name}, which needs a newer StarGlobe`);
+      throw new NewerFormat(`the metastore has the migration ${unknown.name}, which needs a newer StarGlobe`);
     return database;
   } catch (error) {
     await database.destroy();

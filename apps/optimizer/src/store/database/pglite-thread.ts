@@ -41,12 +41,12 @@ export class PgliteThread implements PgliteApi {
     };
     const parent: PgliteParent = {
       onAbort: () =>
-        stopHub('the catalogue could not write to its disk, so the hub stops; make room, and start it again'),
+        stopHub('the metastore could not write to its disk, so the hub stops; make room, and start it again'),
     };
     setFlagsFromString(OPTIMIZE_LATER);
     this.#thread = new Thread({ name: 'pglite', heapMegabytes: HEAP_MEGABYTES, errorClasses: [Refusal] }, parent, path);
     void this.#thread.ended.then(({ message }) => {
-      if (!this.#closing) stopHub(`the catalogue's thread has ended (${message}), so the hub stops; start it again`);
+      if (!this.#closing) stopHub(`the metastore's thread has ended (${message}), so the hub stops; start it again`);
     });
   }
 
@@ -55,6 +55,6 @@ export class PgliteThread implements PgliteApi {
   }
 
   close(): Promise<void> {
-    return (this.#closing ??= this.#thread.api.close().finally(() => this.#thread.end('the catalogue is closed')));
+    return (this.#closing ??= this.#thread.api.close().finally(() => this.#thread.end('the metastore is closed')));
   }
 }

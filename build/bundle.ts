@@ -7,7 +7,7 @@ import { bundleMonitor } from './monitor.js';
 
 const common = { bundle: true, logLevel: 'warning' } as const;
 const forNode = { ...common, platform: 'node', packages: 'external' } as const;
-/** These are found at run time, through the "imports" of package.json. */
+/** The files that the bundles find at run time, through the "imports" of package.json. */
 const external = [
   '#sandbox-worker',
   '#sandbox-guest',
@@ -17,7 +17,10 @@ const external = [
   '#monitor-page',
 ];
 
-/** Compiled libraries call each other through getters, which V8 doesn't inline. Only the apps need tsc, for their decorators. */
+/**
+ * Bundles the libraries from their sources, because their compiled files call each other through getters, which V8 doesn't
+ * inline. Only the apps need tsc, for their decorators.
+ */
 const librarySources: Plugin = {
   name: 'library-sources',
   setup: (bundler) =>
@@ -26,6 +29,7 @@ const librarySources: Plugin = {
     })),
 };
 
+/** Leaves out all commands but `run`, which then starts sooner. */
 const withoutOtherCommands: Plugin = {
   name: 'without-other-commands',
   setup: (bundler) =>
@@ -33,7 +37,8 @@ const withoutOtherCommands: Plugin = {
       path.endsWith('/run.js') ? undefined : { external: true },
     ),
 };
-/** A worker uses few of a library's modules, and should not load the packages that the others import. */
+
+/** Drops the modules of a library that a worker doesn't use, so that it doesn't load the packages which they import. */
 const onlyUsedModules: Plugin = {
   name: 'only-used-modules',
   setup: (bundler) =>

@@ -6,7 +6,7 @@ import { FUNCTIONS } from '#functions';
 
 const FOLDER = 'dist/monitor';
 
-/** The licences of the packages that are in the bundle, which ask to travel with it. */
+/** Collects the licences of the bundled packages, which must be shipped with the bundle. */
 function licensesOf(inputs: readonly string[]): string {
   const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
   return [...folders]

@@ -1,6 +1,7 @@
+/** The exit statuses of the command, other than 0. */
 export const EXIT = { failed: 1, usage: 2, rejected: 3 } as const;
 
-/** Ends a command with one line and a status. */
+/** An error that ends a command with its message and an exit status, and without a stack trace. */
 export class CommandError extends Error {
   constructor(
     message: string,

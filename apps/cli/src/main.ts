@@ -10,6 +10,6 @@ createProgram()
   .parseAsync()
   .catch((error: unknown) => {
     const status = reportFailure(error);
-    // Servers that had started would keep the process alive.
+    // Servers that have started would keep the process alive, so it exits as soon as its output is written.
     process.stdout.write('', () => process.exit(status));
   });

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
-/** This file runs from dist/apps/cli/src. */
+/** The folder with package.json. The compiled file and the bundles all lie in dist/apps/cli/src. */
 export const PACKAGE_ROOT = join(__dirname, '../../../..');
 
 export function packageVersion(): string {

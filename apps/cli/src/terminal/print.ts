@@ -15,13 +15,13 @@ let isFile: boolean | undefined;
 /** Writes to standard output, and waits while its reader is behind. */
 export async function print(output: Buffer | string): Promise<void> {
   if (output.length === 0) return;
-  // Node's own stream takes no notice when a full disk cuts a write short.
+  // A file is written directly, because `process.stdout` doesn't notice when a full disk cuts a write short.
   if ((isFile ??= fstatSync(1).isFile())) return writeFileSync(1, output);
   if (process.stdout.isTTY) clearProgress();
   if (!process.stdout.write(output)) await once(process.stdout, 'drain');
 }
 
-/** For lines that have users' text. */
+/** Prints lines that may contain users' text, with its control characters escaped. */
 export function printLines(lines: readonly string[]): Promise<void> {
   return print(`${printable(lines.join('\n'))}\n`);
 }

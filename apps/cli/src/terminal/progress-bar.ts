@@ -4,7 +4,7 @@ const BAR_CELLS = 24;
 
 let isShown = false;
 
-/** Call before writing anything else to the terminal. */
+/** Erases the progress bar. Call it before writing anything else to the terminal. */
 export function clearProgress(): void {
   if (isShown) process.stderr.write('\r\x1b[K');
   isShown = false;

@@ -4,7 +4,7 @@ import { InputError, OutputError } from '#formats';
 import { CommandError, EXIT } from '../exit.js';
 import { clearProgress } from './progress-bar.js';
 
-/** Names and values come from users' files, and must not steer the terminal. */
+/** Escapes control characters, so that names and values from users' files can't steer the terminal. */
 export function printable(text: string): string {
   return text.replace(
     /(?![\n\t])\p{Cc}/gu,

@@ -7,7 +7,7 @@ export function tabulate(cells: readonly (readonly string[])[]): string {
   return rows.map((row) => `${line(row).trimEnd()}\n`).join('');
 }
 
-/** Whole numbers in full, and small ones to two digits. */
+/** Rounds a count to a whole number or, below 10, to two significant digits. */
 export function formatCount(count: number): string {
   return count.toLocaleString('en', count < 10 ? { maximumSignificantDigits: 2 } : { maximumFractionDigits: 0 });
 }

@@ -361,7 +361,8 @@ export function privacyContract(operatorOf: () => Api) {
     await admin.publish('left', readings(0, 1000));
     const subscribe = (api: Api, least: number) =>
       api.subscribe(brighter(least).replace('open', 'left'), { peer: '2' });
-    const [wide] = [await subscribe(survey, 617.25), await subscribe(outsider, 620)];
+    const wide = await subscribe(survey, 617.25);
+    await subscribe(outsider, 620);
     await survey.ok('DELETE', `/v1/subscriptions/${wide}`);
     const flows = (await outsider.ok('GET', '/v1/network/flows')).items.filter(
       ({ stream }: never) => stream === 'left',

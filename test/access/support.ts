@@ -3,8 +3,8 @@ import { scratchFolder, starglobe } from '../support/command.js';
 
 export const OPERATOR_TOKEN = 'the-operator-has-this';
 
-export async function guardedHub(args: string[] = [], data = scratchFolder()) {
-  const { api, command } = await serve(data, args, { STARGLOBE_TOKEN: OPERATOR_TOKEN });
+export async function guardedHub(args: string[] = [], data = scratchFolder(), env = {}) {
+  const { api, command } = await serve(data, args, { ...env, STARGLOBE_TOKEN: OPERATOR_TOKEN });
   return { admin: new Api(api.url, OPERATOR_TOKEN), command, data };
 }
 

@@ -47,7 +47,7 @@ describe('secrets', () => {
   const postgresFolder = join(SERVICES_FOLDER, 'postgres');
   let hook: Awaited<ReturnType<typeof receiver>>;
 
-  /** Leaves the catalogue as a release without encryption had it. */
+  /** Leaves the metastore as a release without encryption had it. */
   async function decryptMetastore() {
     const key = SecretKey.parse(readFileSync(services.settings.STARGLOBE_SECRET_KEY_FILE, 'utf8'))!.derive('catalogue');
     const decrypt = (text: string) => key.decrypt(Buffer.from(text, 'base64'));

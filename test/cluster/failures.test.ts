@@ -43,8 +43,8 @@ test('a short outage resumes in place; after a long one the peer is replaced, an
   await launch(['a', 'b']);
   const peer = cluster.role('a');
   peer.child.kill('SIGSTOP');
-  await publish();
-  await setTimeout(1500);
+  // The outage lasts 1.5 s. A slow request must not add its time to that.
+  await Promise.all([publish(), setTimeout(1500)]);
   peer.child.kill('SIGCONT');
   await expectResultsToFlow();
   expect(await moves()).toMatchObject({ failover: 0, fenced: 0 });
@@ -129,18 +129,24 @@ test('peers leave by drain and by SIGTERM with their state, and one that joins t
 test('a pipeline moves away from a peer that stays overloaded', async () => {
   await launch(['a', 'b'], ['--overload-seconds', '2']);
   const heavy = [...'abcd'].map((name) => `for $${name} in (1, 2, 3, 4, 5, 6, 7, 8, 9)`).join(' ');
+  const { api } = cluster;
+  const loads: { stream: string; id: string; published: number }[] = [];
   for (const stream of ['x', 'y']) {
-    await cluster.api.ok('PUT', `/v1/streams/${stream}`, { peer: 'a' });
-    for (let from = 0; from < 4000; from += 200) await cluster.api.publish(stream, readings(from, from + 200));
+    await api.ok('PUT', `/v1/streams/${stream}`, { peer: 'a' });
+    const id = await api.subscribe(`sum(for $r in stream("${stream}") return count(${heavy} return $r/n))`);
+    loads.push({ stream, id, published: 0 });
   }
-  const ids = await Promise.all(
-    ['x', 'y'].map((stream) =>
-      cluster.api.subscribe(`sum(for $r in stream("${stream}") return count(${heavy} return $r/n))`, { from: 'start' }),
-    ),
-  );
-  await eventually(async () => expect((await moves()).overload).toBe(1));
-  for (const stream of ['x', 'y']) await cluster.api.ok('POST', `/v1/streams/${stream}/end`);
-  for (const heavyId of ids) expect(await cluster.api.results(heavyId)).toBe(`{"value":${4000 * 9 ** 4}}\n`);
+  // Both queries are kept behind until the move, so that the overload lasts however fast the machine is.
+  await eventually(async () => {
+    for (const load of loads) {
+      const { seen } = await api.ok('GET', `/v1/subscriptions/${load.id}`);
+      while (load.published < seen + 2000)
+        await api.publish(load.stream, readings(load.published, (load.published += 200)));
+    }
+    expect((await moves()).overload).toBe(1);
+  });
+  for (const { stream } of loads) await api.ok('POST', `/v1/streams/${stream}/end`);
+  for (const load of loads) expect(await api.results(load.id)).toBe(`{"value":${load.published * 9 ** 4}}\n`);
 });
 
 test('results flow while the optimizer or Postgres is down, and a standby takes over from a killed or paused leader', async () => {

@@ -165,12 +165,12 @@ test(
       return Date.now() - start;
     }
 
-    const tally: Record<string, number> = {};
+    const counts: Record<string, number> = {};
     const faults: ReturnType<typeof schedule> = schedule();
     let longestRecoveryMs = 0;
     for (let fault = 0; fault < FAULTS; fault++) {
       const [kind, inject] = faults.next().value!;
-      tally[kind] = (tally[kind] ?? 0) + 1;
+      counts[kind] = (counts[kind] ?? 0) + 1;
       await inject();
       // Now and then the next fault strikes while the hub is still recovering.
       if (random(3) > 0) longestRecoveryMs = Math.max(longestRecoveryMs, await recover());
@@ -206,7 +206,7 @@ test(
     }
     expect([...cluster.roles].filter(([, role]) => role.child.exitCode !== null)).toEqual([]);
     process.stderr.write(
-      `${JSON.stringify({ tally, items: feeds.map((feed) => feed.acknowledged), results, longestRecoveryMs })}\n`,
+      `${JSON.stringify({ counts, items: feeds.map((feed) => feed.acknowledged), results, longestRecoveryMs })}\n`,
     );
   },
   120_000 + FAULTS * 40_000,

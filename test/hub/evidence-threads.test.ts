@@ -1,7 +1,9 @@
+import { resolve } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { guardedHub, userOf } from '../access/support.js';
 import { ndjson } from '../engine/run-query.js';
 import type { Api } from '../support/api.js';
-import type { Command } from '../support/command.js';
+import { eventually, scratchFolder, type Command } from '../support/command.js';
 import { PRELUDE, publish } from '../support/plugins.js';
 import { evidenceTurnsContract } from './evidence-contract.js';
 
@@ -16,7 +18,9 @@ let command: Command;
 
 beforeAll(async () => {
   // The gateway has 30% of the memory, and its four threads a third of that: 40 MB each.
-  ({ admin, command } = await guardedHub(['--memory-megabytes', '1610', '--plugin-seconds', '100']));
+  const flags = ['--memory-megabytes', '1610', '--plugin-seconds', '100'];
+  const env = { NODE_OPTIONS: `--require "${resolve('test/hub/early-deadline.cjs')}"` };
+  ({ admin, command } = await guardedHub(flags, scratchFolder(), env));
   await admin.ok('PUT', '/v1/streams/keys', { timePath: 't' });
   const note = 'x'.repeat(200);
   await admin.publish('keys', ndjson(Array.from({ length: 200_000 }, (_, t) => ({ t, note }))));
@@ -48,21 +52,30 @@ test('at the deadline a backtest has its counts so far and "why" fails, and wait
   await admin.publish('few', ndjson(Array.from({ length: 200 }, (_, t) => ({ t }))));
   const user = await userOf(admin, 'looping', ['subscribe']);
   const query = 'for $a in stream("few") where ext:stuck($a/t) mod 2 = 0 return $a/t';
-  const stopped = user.ok('POST', '/v1/backtest', { query, sample: 100 });
-  const refused = user.call('POST', '/v1/why', { query });
-  // By this answer, those two have taken their owner's threads.
-  await admin.ok('POST', '/v1/backtest', { query: 'stream("few")' });
-  const waiting = user.ok('POST', '/v1/backtest', { query: 'stream("few")' });
+  let runMs = 500;
+  // Nothing shows when a backtest has come to the endless call, so a try whose deadline was too early is repeated.
+  const { first, stopped, refused, waiting } = await eventually(async () => {
+    const stopping = user.call('POST', '/v1/backtest', { query, sample: 100 });
+    const refusing = user.call('POST', '/v1/why', { query });
+    // By this answer, those two have taken their owner's threads.
+    await admin.ok('POST', '/v1/backtest', { query: 'stream("few")' });
+    const answers = [stopping, refusing, user.call('POST', '/v1/backtest', { query: 'stream("few")' })];
+    await setTimeout((runMs *= 2));
+    command.child.kill('SIGUSR2');
+    const first = (await Promise.race(answers)).json;
+    const [stopped, refused, waiting] = (await Promise.all(answers)).map(({ json }) => json);
+    expect(stopped.seen).toBeGreaterThanOrEqual(25);
+    return { first, stopped, refused, waiting };
+  });
 
-  expect(await Promise.race([stopped, refused, waiting])).not.toMatchObject({ complete: true });
-  const { seen, emitted, sample, ...rest } = await stopped;
+  expect(first).not.toMatchObject({ complete: true });
+  const { seen, emitted, sample, ...rest } = stopped;
   const evens = Array.from({ length: Math.ceil(seen / 2) }, (_, n) => `{"t":${2 * n}}`);
-  expect(seen).toBeGreaterThanOrEqual(25);
   expect(seen).toBeLessThanOrEqual(100);
   expect([emitted, sample]).toEqual([evens.length, evens]);
   expect(rest).toMatchObject({ complete: false, warnings: ['it was stopped after 20 s; the counts are those so far'] });
-  expect((await refused).json).toMatchObject({ status: 422, detail: 'This takes more than the limit of 20 s.' });
-  expect(await waiting).toMatchObject({ seen: 200, complete: true });
+  expect(refused).toMatchObject({ status: 422, detail: 'This takes more than the limit of 20 s.' });
+  expect(waiting).toMatchObject({ seen: 200, complete: true });
 });
 
 test('the hub has logged no fault, and stops although it has threads', async () => {

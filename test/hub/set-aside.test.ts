@@ -142,11 +142,17 @@ describe('a webhook', () => {
     const answered = new Promise<[number]>((resolve) => (answer = resolve));
     const hook = await receiver(() => answered);
     const { path, publish, reaches } = await delivering({ type: 'webhook', url: hook.url });
+    const witnessHook = await receiver(() => [503, { 'retry-after': '3600' }]);
+    const witness = await delivering({ type: 'webhook', url: witnessHook.url });
+    await witness.publish(0, 1);
+    await witness.reaches({ state: 'stalled' });
     await publish(0, 2);
     await hook.gets(1);
     await api.ok('POST', `${path}/retry`);
-    // The peer hears of the request with its next heartbeat, within a second.
-    setTimeout(() => answer([200]), 1500);
+    // Once the peer has acted on a later request, it has heard of this one.
+    await api.ok('POST', `${witness.path}/retry`);
+    await witnessHook.gets(2);
+    answer([200]);
     await reaches({ state: 'running', delivered: 2 });
     expect(hook.calls.map(numberOf)).toEqual([1, 2]);
   });

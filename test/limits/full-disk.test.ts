@@ -55,7 +55,7 @@ test('writes that really fail are refused, and the hub goes on where it was', as
   await expectResults(api, ids, count + STEP);
 });
 
-test('a hub whose catalogue fails in the middle of a write says so and stops, and keeps what it had', async () => {
+test('a hub whose metastore fails in the middle of a write says so and stops, and keeps what it had', async () => {
   const data = scratchFolder();
   const failing = join(scratchFolder(), 'failing');
   const env = { FAILING: failing, NODE_OPTIONS: `--require "${resolve('test/limits/failing-disk.cjs')}"` };

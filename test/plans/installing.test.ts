@@ -277,7 +277,7 @@ describe('nothing is left', () => {
     await install(plan('cut', 2, forward('f', '#lower'), lower()));
     expect(await holdings()).not.toEqual(before);
     await command.kill('SIGKILL');
-    // This is the catalogue as it is just before an installation's last write.
+    // This is the metastore as it is just before an installation's last write.
     const unmark = `const database = await (await import('@electric-sql/pglite')).PGlite.create(process.argv[1]);
       await database.query("UPDATE plan SET is_installed = false WHERE id <> 'whole'");
       await database.close();`;

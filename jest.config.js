@@ -46,16 +46,53 @@ const SUITES = {
   },
 };
 
+/** The files that `npm test` leaves to the project "slow". */
+const SLOW = [
+  // These kill hubs, or start them many times.
+  'access/secrets',
+  'hub/crash',
+  'hub/damage',
+  'hub/deliveries',
+  'hub/folder-source',
+  'hub/network',
+  'hub/set-aside',
+  'plans/installing',
+  'plugins/publishing',
+  'stored/embedded-hub',
+  'stored/newer-formats',
+  // These push limits.
+  'fairness/embedded-hub',
+  'gateway/threads',
+  'hub/evidence-threads',
+  'limits/full-disk',
+  'limits/memory-cap',
+  'plugins/sandbox',
+  // These play whole examples.
+  'cli/alert-examples',
+  'cli/demo',
+  'cli/scenario',
+  'cli/sed-example',
+  // These try many random cases.
+  'pipeline/simulation',
+  'sharing/law',
+  'sql/against-postgres',
+  'sql/alerts-against-postgres',
+].map((name) => `<rootDir>/test/${name}.test.ts`);
+
 module.exports = {
   // Jest ignores this setting inside a project.
   testTimeout: 120_000,
+  testSequencer: '<rootDir>/test/support/sequencer.js',
+  // A worker keeps much of each file's memory, which slows its collections and each process that it starts.
+  workerIdleMemoryLimit: '700MB',
   projects: [
     {
       ...common,
       displayName: 'quick',
       testMatch: ['<rootDir>/test/**/*.test.ts'],
-      testPathIgnorePatterns: Object.keys(SUITES).map((name) => `<rootDir>/test/${name}/`),
+      testPathIgnorePatterns: [...SLOW, ...Object.keys(SUITES).map((name) => `<rootDir>/test/${name}/`)],
     },
+    { ...common, displayName: 'slow', testMatch: SLOW },
     ...Object.entries(SUITES).map(([name, own]) => ({
       ...common,
       displayName: name,

@@ -6,6 +6,8 @@ import { join, resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 
 const BIN = resolve('bin/starglobe.js');
+/** A test's process ends too soon to gain from V8's optimizing of Postgres and QuickJS, which takes up to a second each. */
+const QUICK_START = ['--no-wasm-dynamic-tiering', '--no-wasm-tier-up'];
 const running = new Set<Command>();
 const folders: string[] = [];
 
@@ -19,14 +21,16 @@ export function scratchFolder() {
   return folders[folders.length - 1];
 }
 
-/** Repeats a check until it passes, and returns its result. */
+/** Repeats a check until it passes, and returns its result. The pauses grow, since most conditions hold soon. */
 export async function eventually<Result>(check: () => Result | Promise<Result>, patienceMs = 60_000): Promise<Result> {
-  for (const deadline = Date.now() + patienceMs; ; await setTimeout(100)) {
+  const deadline = Date.now() + patienceMs;
+  for (let pauseMs = 20; ; pauseMs = Math.min(1.5 * pauseMs, 200)) {
     try {
       return await check();
     } catch (error) {
       if (Date.now() > deadline) throw error;
     }
+    await setTimeout(pauseMs);
   }
 }
 
@@ -42,7 +46,10 @@ export class Command {
     const inherited = Object.entries(process.env).filter(
       ([name]) => !name.startsWith('STARGLOBE_') && !['NODE_ENV', 'NODE_EXTRA_CA_CERTS'].includes(name),
     );
-    this.child = spawn(process.execPath, [bin, ...args], { cwd, env: { ...Object.fromEntries(inherited), ...env } });
+    this.child = spawn(process.execPath, [...QUICK_START, bin, ...args], {
+      cwd,
+      env: { ...Object.fromEntries(inherited), ...env },
+    });
     this.child.stdout.setEncoding('utf8').on('data', (text) => (this.stdout += text));
     this.child.stderr.setEncoding('utf8').on('data', (text) => (this.stderr += text));
     running.add(this);

@@ -12,4 +12,4 @@ export { EVERYWHERE, isRange, Reach, TargetRefused } from './shared/reach.js';
 export type { PeerContext } from './sources/feed.js';
 export { isWithin } from './sources/folder/folder-roots.js';
 export { PRESETS } from './sources/kafka/presets.js';
-export { parseDatabaseUrl } from './sources/postgres/postgres-login.js';
+export { sourceTypeOf } from './sources/source-types.js';

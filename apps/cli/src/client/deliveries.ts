@@ -22,6 +22,7 @@ export interface DeliveryOptions extends OnceOptions {
   readonly perSeconds?: number;
 }
 
+/** The options that each name a target. */
 const ANY = ['webhook', 'slack', 'email', 'kafka'] as const;
 /** Each row has an option, its flag, and the options of which at least one must be given with it. */
 const NEEDS: [keyof DeliveryOptions, flag: string, readonly (keyof DeliveryOptions)[]][] = [
@@ -58,8 +59,14 @@ export function deliveriesOf(options: DeliveryOptions): object[] {
 export function targetOf(answer: DeliveryAnswer): string {
   // The hub's answer repeats the settings of the request, although its type doesn't list them.
   const delivery = answer as DeliveryAnswer & DeliveryRequest;
-  if (delivery.type === 'webhook') return delivery.url;
-  return delivery.type === 'email' ? delivery.to.join(', ') : `the topic ${delivery.topic}`;
+  switch (delivery.type) {
+    case 'webhook':
+      return delivery.url;
+    case 'email':
+      return delivery.to.join(', ');
+    case 'kafka':
+      return `the topic ${delivery.topic}`;
+  }
 }
 
 export function announce(delivery: DeliveryAnswer): void {

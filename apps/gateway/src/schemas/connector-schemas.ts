@@ -13,6 +13,17 @@ export const once = z
   .strictObject({ key: itemPath.describe('A path, such as @ivorn.'), seconds })
   .describe('Of those with one value at the key, only the first in each so many seconds passes.');
 
+/** Joins the requests for all the kinds of a source or a delivery, which are given by their types. */
+export function anyKindOf<Kinds extends Record<string, z.ZodObject>>(
+  noun: string,
+  kinds: Kinds,
+): z.ZodDiscriminatedUnion<Kinds[keyof Kinds][], 'type'> {
+  const [first, ...others] = Object.values(kinds) as Kinds[keyof Kinds][];
+  const types = Object.keys(kinds);
+  const error = `a ${noun} has the type ${types.slice(0, -1).join(', ')} or ${types.at(-1)}`;
+  return z.discriminatedUnion('type', [first, ...others], { error });
+}
+
 /** The members that the answers about sources and about deliveries have in common. */
 export const connectorStatus = {
   state: z.enum(CONNECTOR_STATES),

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { newSecret, SECRET_PATTERN } from '#connectors';
 import { BODY_FORMATS, type Delivery, type DeliveryInfo } from '#control';
-import { httpUrl, itemPath, once, seconds, connectorStatus, timeOf } from './connector-schemas.js';
+import { anyKindOf, httpUrl, itemPath, once, seconds, connectorStatus, timeOf } from './connector-schemas.js';
 import { name } from './stream-schemas.js';
 
 const template = z.string().min(1).max(4000);
@@ -49,9 +49,10 @@ const kafka = z.strictObject({
   ...common,
 });
 
-export const deliveryRequest = z.discriminatedUnion('type', [webhook, email, kafka], {
-  error: 'a delivery has the type webhook, email or kafka',
-});
+export const deliveryRequest = anyKindOf('delivery', { webhook, email, kafka } satisfies Record<
+  Delivery['type'],
+  unknown
+>);
 
 export const deliveryAnswer = z
   .looseObject({

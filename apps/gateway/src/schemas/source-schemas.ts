@@ -4,7 +4,7 @@ import { PRESETS } from '#connectors';
 import { KAFKA_PRESETS, Refusal, type KafkaSource, type SourceDefinition, type SourceInfo } from '#control';
 import { toReadOptions, type ReadOptions } from '#formats';
 import { MECHANISMS, type Login } from '#kafka';
-import { httpUrl, once, connectorStatus, timeOf } from './connector-schemas.js';
+import { anyKindOf, httpUrl, once, connectorStatus, timeOf } from './connector-schemas.js';
 import { hiddenViews, privacyRequest } from './privacy-schemas.js';
 import { name, streamName } from './stream-schemas.js';
 
@@ -83,9 +83,11 @@ const folderSource = z.strictObject({
   read,
 });
 
-export const sourceRequest = z.discriminatedUnion('type', [kafkaSource, postgresSource, folderSource], {
-  error: 'a source has the type kafka, postgres or folder',
-});
+export const sourceRequest = anyKindOf('source', {
+  kafka: kafkaSource,
+  postgres: postgresSource,
+  folder: folderSource,
+} satisfies Record<SourceDefinition['type'], unknown>);
 
 export const sourceAnswer = z
   .looseObject({

@@ -9,6 +9,7 @@ import { isDamaged, joinPackets, sliceResults } from '#records';
 import type { Checkpoint, ConnectorContext } from '#runtime';
 import { digestOf } from '../shared/digest.js';
 import { PathReader, withWarnings } from '../shared/path-reader.js';
+import { Reach } from '../shared/reach.js';
 import { RecentKeys } from '../shared/recent-keys.js';
 import { sleepOrThrow } from '../shared/sleep.js';
 import { Resender } from './resender.js';
@@ -74,7 +75,8 @@ export class DeliveryTask {
     this.#digestDueMs = checkpoint.take('digest');
     this.#keys = new RecentKeys(spec.delivery.once, checkpoint, this.#values);
     this.#throttle = new Throttle(spec.delivery.rate, checkpoint.take<ThrottleState>('throttle'));
-    this.#sink = sinkTypeOf(spec.delivery).open(spec.delivery, { spec, values: this.#values, checkpoint });
+    const reach = new Reach(spec.allowedTargets);
+    this.#sink = sinkTypeOf(spec.delivery).open(spec.delivery, { spec, values: this.#values, checkpoint, reach });
     const target = digestOf(JSON.stringify([spec.delivery, spec.mail, spec.allowedTargets]));
     this.#retries = new RetrySchedule(checkpoint, target);
     this.#setAside = new SetAsideList(checkpoint);

@@ -3,6 +3,7 @@ import type { Delivery, DeliverySpec, RedactedDefinition } from '#control';
 import type { SendFailure } from '#notify';
 import type { Checkpoint } from '#runtime';
 import type { PathReader } from '../shared/path-reader.js';
+import type { NamedHost, Reach } from '../shared/reach.js';
 
 /** How long a sending may still take after its delivery is stopped. A sending that is cut off must be repeated. */
 export const SENDING_GRACE_MS = 3000;
@@ -59,12 +60,26 @@ export interface SinkContext {
   readonly spec: DeliverySpec;
   readonly values: PathReader;
   readonly checkpoint: Checkpoint;
+  /** A sink connects to users' hosts only through this. */
+  readonly reach: Reach;
+}
+
+/** The members of a definition that name values of the results, as a bare path or in a template. */
+interface ValueUses {
+  readonly paths?: Readonly<Record<string, string | undefined>>;
+  readonly templates?: Readonly<Record<string, string | undefined>>;
 }
 
 /** A kind of delivery. Each is listed in `sink-types.ts`. */
 export interface SinkType<Own extends Delivery> {
   open(delivery: Own, context: SinkContext): Sink;
-  /** Returns the definition as the REST API and the audit log may show it. */
+  /** Lists the hosts that the user has named, so that a forbidden one is refused at once. */
+  hosts(delivery: Own): readonly NamedHost[];
+  /** Says where it names values of the results, so that a name which they can't have is refused at once. */
+  uses(delivery: Own): ValueUses;
+  /** Returns the settings that say where the results go, without secrets, for the audit log. */
+  target(delivery: Own): Record<string, unknown>;
+  /** Returns the definition as the REST API may show it. */
   withoutSecrets(delivery: Own): RedactedDefinition;
   /** Set if the sink sends only through `checkpoint.publish`, so that it can share the commit of its queries. */
   readonly isTransactional?: boolean;

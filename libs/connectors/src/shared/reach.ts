@@ -29,6 +29,9 @@ export const EVERYWHERE = ['0.0.0.0/0', '::/0'];
 /** Is thrown for a host that is unknown, or that the operator has not allowed. */
 export class TargetRefused extends Error {}
 
+/** A host, and the member of a connector's definition that names it. */
+export type NamedHost = readonly [member: string, host: string];
+
 interface Call {
   readonly method?: string;
   readonly headers: Record<string, string>;

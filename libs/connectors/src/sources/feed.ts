@@ -2,7 +2,7 @@ import type { RedactedDefinition, SourceDefinition } from '#control';
 import type { AdmitUnits, MessageSettings, ParsedPart, ReadOptions, SchemaSource } from '#formats';
 import type { Checkpoint } from '#runtime';
 import type { Reject } from '#records';
-import type { Reach } from '../shared/reach.js';
+import type { NamedHost, Reach } from '../shared/reach.js';
 
 /** Input that can't become an item. It is stored as a reject. */
 export type Fault = Pick<Reject, 'position' | 'reason' | 'bytes'>;
@@ -42,6 +42,10 @@ export interface SourceType<Own extends SourceDefinition> {
   feed(source: Own, context: FeedContext, peer: PeerContext): AsyncIterable<SourceBatch>;
   /** Says how the input is parsed, and whether the stream ends when the feed does. */
   settings(source: Own): { readonly read?: ReadOptions; readonly registry?: string; readonly end?: boolean };
+  /** Lists the hosts that it connects to, so that a forbidden one is refused at once. */
+  hosts(source: Own): readonly NamedHost[];
+  /** Returns the settings that its saved place depends on. Hosts are not among them, since servers move. */
+  origin(source: Own): Record<string, unknown>;
   /** Returns the definition as the REST API may show it. */
   withoutSecrets(source: Own): RedactedDefinition;
 }

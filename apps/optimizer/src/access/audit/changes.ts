@@ -1,4 +1,4 @@
-import { withoutSecrets } from '#connectors';
+import { sinkTypeOf } from '#connectors';
 import type { AnswerOf, AuditChange, Delivery, HiddenViews, Privacy, RequestName, RequestOf } from '#control';
 import { labelOf, splitLabel } from '#plan';
 
@@ -41,10 +41,9 @@ function privacyIn(answer: Privacy & HiddenViews): AuditChange['details'] {
   return { private: answer.private ?? false, readers, hiddenViews };
 }
 
-/** Says where a delivery sends its results. Only the host of a webhook's address is kept. */
+/** Says where a delivery sends its results. */
 function targetOf(delivery: Delivery): AuditChange['details'] {
-  const { type, url, to, topic } = withoutSecrets(delivery);
-  return { type, url, to, topic };
+  return { type: delivery.type, ...sinkTypeOf(delivery).target(delivery) };
 }
 
 const DESCRIPTIONS: { [Name in LoggedName]: Describe<Name> } = {

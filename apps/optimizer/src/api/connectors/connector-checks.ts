@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { mayMail, parseDatabaseUrl, Reach, TargetRefused, whyNotMailed } from '#connectors';
+import { mayMail, Reach, sinkTypeOf, sourceTypeOf, TargetRefused, whyNotMailed } from '#connectors';
 import { Refusal, type Delivery, type SourceDefinition } from '#control';
 import { compileItemPath } from '#query';
 import { checkMember, OptimizerSettings } from '../../common/index.js';
@@ -8,16 +8,6 @@ import { PeerRegistry } from '../../store/index.js';
 
 function checkPath(member: string, path: string | undefined): void {
   if (path !== undefined) checkMember(member, () => compileItemPath(path), `"${member}": `);
-}
-
-function hostsOf(source: SourceDefinition): (readonly [member: string, host: string])[] {
-  if (source.type === 'folder') return [];
-  if (source.type === 'postgres') return [['url', parseDatabaseUrl(source.url).host]];
-  const urls = Object.entries({ registry: source.registry, 'login.tokenUrl': source.login?.tokenUrl });
-  return [
-    ...source.brokers.map((broker) => ['brokers', broker.slice(0, broker.lastIndexOf(':'))] as const),
-    ...urls.flatMap(([member, url]) => (url === undefined ? [] : [[member, new URL(url).hostname] as const])),
-  ];
 }
 
 /** Checks a source or a delivery against what the hub's operator allows, before it is stored. */
@@ -37,12 +27,12 @@ export class ConnectorChecks {
 
   async checkSource(source: SourceDefinition): Promise<void> {
     checkPath('once.key', source.once?.key);
-    for (const [member, host] of hostsOf(source)) await this.checkHost(member, host);
+    for (const [member, host] of sourceTypeOf(source).hosts(source)) await this.checkHost(member, host);
   }
 
   async checkDelivery(delivery: Delivery): Promise<void> {
     for (const { member, path } of pathsOf(delivery)) checkPath(member, path);
-    if (delivery.type === 'webhook') await this.checkHost('url', new URL(delivery.url).hostname);
+    for (const [member, host] of sinkTypeOf(delivery).hosts(delivery)) await this.checkHost(member, host);
     if (delivery.type !== 'email') return;
     const { mail } = this.settings;
     if (!mail) throw new Refusal(409, 'This hub sends no e-mail. Its operator can give it --smtp and --mail-from.');

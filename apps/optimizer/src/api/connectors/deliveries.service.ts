@@ -54,7 +54,8 @@ export class DeliveriesService {
       const row = findDelivery(subscription, number, viewOf(snapshot, caller));
       checkNames(delivery, (await findSubscriptionRow(subscription, snapshot, this.metastore.rows)).queries, snapshot);
       const { definition: old } = row;
-      if (old.type !== delivery.type || ('topic' in delivery && `out.${delivery.topic}` !== row.topic))
+      const hasOtherTopic = delivery.type === 'kafka' && 'topic' in delivery && `out.${delivery.topic}` !== row.topic;
+      if (old.type !== delivery.type || hasOtherTopic)
         throw new Refusal(409, "A delivery's type and topic can't change. Add another, and remove this one.");
       const definition = keepsSecret && old.type === 'webhook' ? { ...delivery, secret: old.secret } : delivery;
       return this.metastore.change((manager) => saveDeliveries(manager, [{ ...row, definition }]));

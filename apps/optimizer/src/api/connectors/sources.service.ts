@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { suggest } from '#common';
-import { parseDatabaseUrl, withoutSecrets } from '#connectors';
+import { sourceTypeOf, withoutSecrets } from '#connectors';
 import { isAdmin, Refusal, requireOwner, requirePublisher } from '#control';
 import type { AnswerOf, Caller, ListPage, PageRequest, Privacy, SourceDefinition, SourceInfo } from '#control';
 import { atSite, splitSite, type TopicSpec } from '#log';
@@ -24,13 +24,9 @@ import { ConnectorChecks } from './connector-checks.js';
 
 const SOURCES_MAX = 1000;
 
-/** The settings that a source's saved position depends on. Hosts are not among them, since servers move. */
+/** The settings that a source's saved position depends on. */
 function originOf(source: SourceDefinition): Record<string, unknown> {
-  const { type, stream } = source;
-  if (source.type === 'kafka') return { type, stream, preset: source.preset };
-  if (source.type === 'folder') return { type, stream, path: source.path };
-  const { table, query, follow } = source;
-  return { type, stream, database: parseDatabaseUrl(source.url).database, table, query, follow };
+  return { type: source.type, stream: source.stream, ...sourceTypeOf(source).origin(source) };
 }
 
 function changedOrigin(known: SourceDefinition, source: SourceDefinition): string | undefined {

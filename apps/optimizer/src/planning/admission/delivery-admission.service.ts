@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
+import { sinkTypeOf } from '#connectors';
 import { Refusal, type Delivery, type RequestOf } from '#control';
 import { Log, type TopicSpec } from '#log';
 import { requireQuota } from '../../access/index.js';
@@ -70,8 +71,9 @@ export class DeliveryAdmissionService {
       throw new Refusal(409, `A subscription can have ${DELIVERIES_PER_SUBSCRIPTION_MAX} deliveries.`);
     // The new connectors, by sharing key.
     const drafts = new Map<string, PipelineRow>();
-    const connectorFor = ({ type }: Delivery): string => {
-      const key = type === 'kafka' ? sharingKeyOfGroup(parent.group.id) : sharingKeyOfOwner(parent.owner, parent.peer);
+    const connectorFor = (delivery: Delivery): string => {
+      const { isTransactional } = sinkTypeOf(delivery);
+      const key = isTransactional ? sharingKeyOfGroup(parent.group.id) : sharingKeyOfOwner(parent.owner, parent.peer);
       const stored = findConnector(key, snapshot);
       if (stored) return stored.id;
       // Requests that need this connector at the same time agree on its id, as they do on a new group's.

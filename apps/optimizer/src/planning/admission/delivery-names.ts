@@ -1,5 +1,5 @@
 import type { Field } from '#batch';
-import { pathsIn } from '#connectors';
+import { pathsIn, sinkTypeOf } from '#connectors';
 import { Refusal, type Delivery } from '#control';
 import { declaredSchemaOf } from '#formats';
 import { requireResultPath, resultFieldsOf } from '#operators';
@@ -19,10 +19,10 @@ export function pathsOf(delivery: Delivery): PathUse[] {
   const bare = (member: string, path: string | undefined): PathUse[] => (path === undefined ? [] : [{ member, path }]);
   const inTemplate = (member: string, template = ''): PathUse[] =>
     checkMember(member, () => pathsIn(template), `"${member}": `).map((path) => ({ member, path }));
+  const { paths, templates = {} } = sinkTypeOf(delivery).uses(delivery);
   return [
-    ...bare('once.key', delivery.once?.key),
-    ...(delivery.type === 'kafka' ? bare('key', delivery.key) : inTemplate('text', delivery.text)),
-    ...(delivery.type === 'email' ? inTemplate('subject', delivery.subject) : []),
+    ...Object.entries({ 'once.key': delivery.once?.key, ...paths }).flatMap(([member, path]) => bare(member, path)),
+    ...Object.entries(templates).flatMap(([member, template]) => inTemplate(member, template)),
   ];
 }
 

@@ -74,4 +74,10 @@ function openSink(delivery: EmailDelivery, { spec, values }: SinkContext): Sink<
   };
 }
 
-export const emailSink: SinkType<EmailDelivery> = { open: openSink, withoutSecrets: (delivery) => ({ ...delivery }) };
+export const emailSink: SinkType<EmailDelivery> = {
+  open: openSink,
+  hosts: () => [],
+  uses: ({ text, subject }) => ({ templates: { text, subject } }),
+  target: ({ to }) => ({ to }),
+  withoutSecrets: (delivery) => ({ ...delivery }),
+};

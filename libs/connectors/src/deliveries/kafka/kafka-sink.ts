@@ -31,6 +31,9 @@ function openSink(delivery: KafkaDelivery, { spec, values, checkpoint }: SinkCon
 /** The messages join the commit that moves the delivery's position, so each is in the topic exactly once. */
 export const kafkaSink: SinkType<KafkaDelivery> = {
   open: openSink,
+  hosts: () => [],
+  uses: ({ key }) => ({ paths: { key } }),
+  target: ({ topic }) => ({ topic }),
   withoutSecrets: (delivery) => ({ ...delivery }),
   isTransactional: true,
 };

@@ -1,7 +1,6 @@
 import { addAbortListener } from 'node:events';
 import type { WebhookDelivery } from '#control';
 import { postWebhook } from '#notify';
-import { Reach } from '../../shared/reach.js';
 import { bodyWriter, type MessageBody } from '../content/bodies.js';
 import { escapeForChat, fitForChat } from '../content/chat-text.js';
 import { textWriter } from '../content/template.js';
@@ -21,9 +20,11 @@ function chatBody(text: string): MessageBody {
   return { bytes: Buffer.from(JSON.stringify({ text: fitForChat(text) })), mediaType: 'application/json' };
 }
 
-function openSink({ url, secret, format, text }: WebhookDelivery, { spec, values }: SinkContext): Sink<WebhookCall> {
-  const { subscription, layout, allowedTargets } = spec;
-  const reach = new Reach(allowedTargets);
+function openSink(
+  { url, secret, format, text }: WebhookDelivery,
+  { spec, values, reach }: SinkContext,
+): Sink<WebhookCall> {
+  const { subscription, layout } = spec;
   const textOf = textWriter(text, values, escapeForChat);
   const bodyOf = format === 'slack' ? (result: SinkResult) => chatBody(textOf(result)) : bodyWriter(format, layout);
   const post = async (message: WebhookCall, more: Record<string, string>, stop: AbortSignal): Promise<undefined> => {
@@ -51,6 +52,9 @@ function openSink({ url, secret, format, text }: WebhookDelivery, { spec, values
 
 export const webhookSink: SinkType<WebhookDelivery> = {
   open: openSink,
+  hosts: ({ url }) => [['url', new URL(url).hostname]],
+  uses: ({ text }) => ({ templates: { text } }),
   // Only the origin is shown, since a chat hook's path is its password.
+  target: ({ url }) => ({ url: new URL(url).origin }),
   withoutSecrets: (delivery) => ({ ...delivery, url: new URL(delivery.url).origin, secret: undefined }),
 };

@@ -182,5 +182,7 @@ class FolderWatcher {
 export const folderSource: SourceType<FolderSource> = {
   feed: (source, context, { folders }) => new FolderWatcher(source, folders, context).watch(),
   settings: ({ read }) => ({ read }),
+  hosts: () => [],
+  origin: ({ path }) => ({ path }),
   withoutSecrets: (source) => ({ ...source }),
 };

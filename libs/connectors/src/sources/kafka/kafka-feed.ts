@@ -3,6 +3,7 @@ import type { TopicPartition } from '#common';
 import type { KafkaSource } from '#control';
 import type { ParsedPart } from '#formats';
 import { ForeignTopics, noteFailure, saslOf, type PartitionUpdate } from '#kafka';
+import type { NamedHost } from '../../shared/reach.js';
 import { sleepOrThrow } from '../../shared/sleep.js';
 import { withoutPassword } from '../../shared/without-password.js';
 import type { Fault, FeedContext, SourceBatch, SourceType } from '../feed.js';
@@ -91,9 +92,19 @@ export async function* feedFromKafka(
   }
 }
 
+function hostsOf({ brokers, registry, login }: KafkaSource): NamedHost[] {
+  const urls = Object.entries({ registry, 'login.tokenUrl': login?.tokenUrl });
+  return [
+    ...brokers.map((broker): NamedHost => ['brokers', broker.slice(0, broker.lastIndexOf(':'))]),
+    ...urls.flatMap(([member, url]): NamedHost[] => (url === undefined ? [] : [[member, new URL(url).hostname]])),
+  ];
+}
+
 export const kafkaSource: SourceType<KafkaSource> = {
   feed: feedFromKafka,
   settings: ({ read, registry }) => ({ read, registry }),
+  hosts: hostsOf,
+  origin: ({ preset }) => ({ preset }),
   withoutSecrets: (source) => ({
     ...source,
     login: source.login && { ...source.login, password: undefined },

@@ -6,7 +6,7 @@ import { sleepOrThrow } from '../../shared/sleep.js';
 import { withoutPassword } from '../../shared/without-password.js';
 import type { FeedContext, SourceBatch, SourceType } from '../feed.js';
 import { LateRows } from './postgres-late-rows.js';
-import { connectTo } from './postgres-login.js';
+import { connectTo, parseDatabaseUrl } from './postgres-login.js';
 import { readNewRows, type HighestRead } from './postgres-new-rows.js';
 import { PostgresRelation, type OrderedRow, type PostgresRow } from './postgres-rows.js';
 import { SPAN_LIMITS, ValueSpans, type SpanLimits } from './postgres-spans.js';
@@ -118,5 +118,7 @@ export async function* feedFromPostgres(
 export const postgresSource: SourceType<PostgresSource> = {
   feed: (source, context) => feedFromPostgres(source, context),
   settings: ({ end }) => ({ read: { format: 'json' }, end }),
+  hosts: ({ url }) => [['url', parseDatabaseUrl(url).host]],
+  origin: ({ url, table, query, follow }) => ({ database: parseDatabaseUrl(url).database, table, query, follow }),
   withoutSecrets: (source) => ({ ...source, url: withoutPassword(source.url), password: undefined }),
 };

@@ -78,7 +78,7 @@ test('a peer has the present orders after each answer, whatever was lost, repeat
       expectOrders(ordered!, subscriptions);
     }
   });
-  fc.assert(property, { seed: 3, numRuns: 60 });
+  fc.assert(property, { seed: 3, numRuns: 100 });
 });
 
 describe('reports', () => {

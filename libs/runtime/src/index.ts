@@ -4,8 +4,8 @@ export type {
   Member,
   Membership,
   Routes,
-  SubscriptionMember,
   SideInput,
+  SubscriptionMember,
   Succession,
   Wiring,
 } from './assignment.js';

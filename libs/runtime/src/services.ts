@@ -27,6 +27,13 @@ export interface ConnectorStatus {
   readonly report?: unknown;
 }
 
+/** One record that a pipeline has read from a flow. */
+export interface FlowRead extends Traffic {
+  readonly flow: string;
+  /** The stream's position after the record. The flow's closing counts as one position past its last record. */
+  readonly end: number;
+}
+
 /** What a pipeline has done since its last report. It is passed on only once the commit that carries it is stored. */
 export interface StepReport {
   /** The progress of the members that have news, by their ids. */
@@ -35,8 +42,7 @@ export interface StepReport {
   readonly marks?: CursorMarks;
   /** The members that the pipeline has dropped, whose progress has stopped moving with a cursor. */
   readonly detached?: readonly string[];
-  /** What the pipeline has read of each flow. */
-  readonly traffic: ReadonlyMap<string, Traffic>;
+  readonly flowReads: readonly FlowRead[];
   readonly itemsRead: number;
   readonly busyMs: number;
   /** The position in the stream of the slowest running member. */

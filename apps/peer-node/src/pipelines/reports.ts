@@ -9,17 +9,23 @@ export class QueryReports {
   busyMs = 0;
   #itemsRead = 0;
   readonly #traffic = new Map<string, Traffic>();
+  /** How far each flow has been counted. A query that is isolated or rolled back reads records again, which count once. */
+  readonly #countedUntil = new Map<string, number>();
   readonly #progress = new ProgressTable();
   readonly #unreported = new Set<string>();
   /** The position and the datasets of each pipeline, by its key. */
   readonly #positions = new Map<string, number | undefined>();
   readonly #datasets = new Map<string, readonly DatasetLocation[]>();
 
-  add(pipeline: string, { progress, marks, detached = [], traffic, itemsRead, busyMs, position }: StepReport): void {
+  add(pipeline: string, { progress, marks, detached = [], flowReads, itemsRead, busyMs, position }: StepReport): void {
     this.busyMs += busyMs;
     this.#itemsRead += itemsRead;
     this.#positions.set(pipeline, position);
-    for (const [flow, more] of traffic) this.#traffic.set(flow, addTraffic(this.#traffic.get(flow), more));
+    for (const read of flowReads) {
+      if (read.end <= (this.#countedUntil.get(read.flow) ?? 0)) continue;
+      this.#countedUntil.set(read.flow, read.end);
+      this.#traffic.set(read.flow, addTraffic(this.#traffic.get(read.flow), read));
+    }
     this.#progress.add(progress, marks, detached);
     for (const id of [...detached, ...progress.keys()]) this.#unreported.add(id);
   }
@@ -37,7 +43,8 @@ export class QueryReports {
     const { reported } = this.#progress;
     const ids = new Set(members.map(({ id }) => id));
     for (const id of reported.keys()) if (!ids.has(id)) reported.delete(id);
-    for (const flow of this.#traffic.keys()) if (!routes?.segments[flow]) this.#traffic.delete(flow);
+    for (const byFlow of [this.#traffic, this.#countedUntil])
+      for (const flow of byFlow.keys()) if (!routes?.segments[flow]) byFlow.delete(flow);
   }
 
   /** Makes the next report complete, for an optimizer that may have missed one. */

@@ -19,7 +19,7 @@ const NO_WRITES: StepWrites = {
   state: new Map(),
   moves: [],
   closed: [],
-  report: { progress: new Map(), traffic: new Map(), itemsRead: 0, busyMs: 0 },
+  report: { progress: new Map(), flowReads: [], itemsRead: 0, busyMs: 0 },
 };
 
 interface PipelineSettings<Spec> extends QuerySettings {

@@ -66,7 +66,7 @@ export class Merger implements Processor {
     if (!this.#hasNews && !this.entries.hasChanges) return undefined;
     const outputs = this.#outputs;
     const itemsRead = outputs.reduce((sum, { count }) => sum + count, 0);
-    const report = { progress: this.#progressOfHalted(), traffic: new Map(), itemsRead, busyMs: 0 };
+    const report = { progress: this.#progressOfHalted(), flowReads: [], itemsRead, busyMs: 0 };
     this.#outputs = [];
     this.#hasNews = false;
     return { outputs, state: this.entries.takeChanges(), moves: [], closed: [], report };

@@ -1,10 +1,10 @@
 import { Expired } from '#common';
 import type { LogRecord } from '#log';
 import { NO_DATASETS } from '#operators';
-import { addTraffic, type Traffic } from '#plan';
 import { decodeFlowEnd, decodeRows } from '#records';
 import type { RowsByConsumer, Dispatcher, Remainder } from '#scheduler';
 import { Payload } from '../reading/payload.js';
+import type { FlowRead } from '../services.js';
 import type { Cursors } from './cursors.js';
 import type { Executor } from './executor.js';
 import type { JoinPacer } from './join-pacer.js';
@@ -18,7 +18,7 @@ export class CursorReader {
   /** These three count since the last report. `busyMs` is the time spent parsing and indexing. */
   itemsRead = 0;
   busyMs = 0;
-  traffic = new Map<string, Traffic>();
+  flowReads: FlowRead[] = [];
 
   constructor(
     private readonly cursors: Cursors,
@@ -78,7 +78,7 @@ export class CursorReader {
       onFields: (fields) => paths.absorbDeclared(fields),
     });
     paths.absorb(payload.notes.fields ?? []);
-    this.#meter(cursor, payload.length, record.bytes.length);
+    this.#meter(cursor, { end: payload.end, items: payload.length, bytes: record.bytes.length });
     cursor.current = { payload, wanted };
     return payload;
   }
@@ -125,7 +125,8 @@ export class CursorReader {
 
   async #end(cursor: TaskCursor, closing: Buffer): Promise<Remainder> {
     const end = decodeFlowEnd(closing);
-    this.#meter(cursor, end.lastRows ? decodeRows(end.lastRows).length : 0, closing.length);
+    const items = end.lastRows ? decodeRows(end.lastRows).length : 0;
+    this.#meter(cursor, { end: cursor.position + 1, items, bytes: closing.length });
     for (const task of [...cursor.tasks.keys()]) {
       if (task.isActive) await this.executor.execute(task, undefined, () => task.finish(end));
       if (!task.mainTask.isRemoved) this.taskManager.placeReaders(task.mainTask);
@@ -138,7 +139,7 @@ export class CursorReader {
     return this.paths.of(taskInput.flow === null ? taskInput.topic : undefined);
   }
 
-  #meter({ taskInput: { flow } }: TaskCursor, items: number, bytes: number): void {
-    if (flow !== null) this.traffic.set(flow, addTraffic(this.traffic.get(flow), { items, bytes }));
+  #meter({ taskInput: { flow } }: TaskCursor, read: Omit<FlowRead, 'flow'>): void {
+    if (flow !== null) this.flowReads.push({ flow, ...read });
   }
 }

@@ -283,15 +283,15 @@ export class QueryProcessor implements Processor {
   }
 
   #takeCounts(): Omit<StepWrites['report'], keyof ProgressReport> {
-    const { itemsRead, traffic } = this.#reader;
+    const { itemsRead, flowReads } = this.#reader;
     const busyMs = this.#reader.busyMs + this.#executor.busyMs;
     const own = this.#cursors.all.filter(
       ({ taskInput }) => taskInput.flow !== null || taskInput.topic === this.assignment.source,
     );
     const position =
       own.length > 0 ? own.reduce((least, cursor) => Math.min(least, cursor.position), Infinity) : undefined;
-    Object.assign(this.#reader, { itemsRead: 0, busyMs: 0, traffic: new Map() });
+    Object.assign(this.#reader, { itemsRead: 0, busyMs: 0, flowReads: [] });
     this.#executor.busyMs = 0;
-    return { itemsRead, traffic, busyMs, position };
+    return { itemsRead, flowReads, busyMs, position };
   }
 }
